@@ -1,0 +1,3 @@
+"""Translate a caption while looking at its photo."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,152 @@
+"""Lines in, whole files out. Text is UTF-8, and only LF ends a line."""
+
+import gzip
+import os
+import shutil
+import stat
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from mnmt_cli.errors import DataError, MnmtError, UsageError
+
+STANDARD = Path("-")
+MAX_LINE_BYTES = 1 << 20
+CLOSED_PIPE = 141
+
+
+def input_name(path: Path) -> str:
+    return "stdin" if path == STANDARD else str(path)
+
+
+def open_input(path: Path) -> IO[bytes]:
+    try:
+        if path == STANDARD:  # not sys.stdin, whose lock a reading thread would hold at exit
+            return open(0, "rb", closefd=False)
+        return cast(IO[bytes], gzip.open(path)) if path.suffix == ".gz" else path.open("rb")
+    except OSError as error:
+        raise DataError(f"{input_name(path)}: {error.strerror}") from error
+
+
+def read_lines(path: Path, max_bytes: int = MAX_LINE_BYTES) -> Iterator[str]:
+    """The lines of a file, a `.gz` file or `-`, without their line ends."""
+    with open_input(path) as stream:
+        try:
+            for number, raw in enumerate(iter(lambda: stream.readline(max_bytes + 1), b""), 1):
+                yield _decode(raw, f"{input_name(path)}, line {number}", max_bytes)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise DataError(f"{path}: damaged gzip file ({error})") from error
+
+
+def count_lines(path: Path, max_bytes: int) -> int | None:
+    """Checks and counts a regular file's lines, leaving them to be read. None for a pipe or a terminal."""
+    if path != STANDARD:
+        return sum(1 for _ in read_lines(path, max_bytes)) if path.is_file() or not path.exists() else None
+    if not stat.S_ISREG(os.fstat(0).st_mode):
+        return None
+    start = os.lseek(0, 0, os.SEEK_CUR)
+    count = sum(1 for _ in read_lines(path, max_bytes))
+    os.lseek(0, start, os.SEEK_SET)
+    return count
+
+
+def _decode(raw: bytes, where: str, max_bytes: int) -> str:
+    if len(raw) > max_bytes:
+        raise DataError(f"{where}: longer than the limit of {max_bytes:,} bytes")
+    if b"\0" in raw:
+        raise DataError(f"{where}: not UTF-8 text (NUL bytes, as in UTF-16); save it as UTF-8")
+    try:
+        return raw.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
+    except UnicodeDecodeError as error:
+        byte = error.object[error.start]
+        raise DataError(f"{where}: not UTF-8 text (byte 0x{byte:02X}); save it as UTF-8") from error
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with open_output(path) as stream:
+        stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def check_outputs(*paths: Path | None) -> None:
+    """Refuse file names that cannot be written, before the work rather than after it."""
+    named = [path for path in paths if path]
+    if len({path.resolve() for path in named}) < len(named):
+        raise UsageError(f"{named[-1]}: two outputs cannot go to one place")
+    for path in named:
+        if path.is_dir():
+            raise UsageError(f"{path}: is a folder; the output needs a file name")
+        if not path.parent.is_dir():
+            raise UsageError(f"{path}: the folder {path.parent} does not exist")
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[IO[bytes]]:
+    """A stream whose content appears under `path` whole or not at all."""
+    if path == STANDARD:
+        try:
+            with open(1, "wb", closefd=False) as stdout:
+                yield stdout
+        except BrokenPipeError:
+            raise SystemExit(CLOSED_PIPE) from None
+        return
+    check_outputs(path)
+    if path.exists() and not path.is_file():  # a device or a named pipe cannot be renamed over
+        with path.open("wb") as device:
+            yield device
+        return
+    final = path.resolve()
+    aside = _aside(final)
+    try:
+        with aside.open("wb") as stream:
+            if final.exists():
+                shutil.copymode(final, aside)
+            if path.suffix == ".gz":
+                with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
+                    yield cast(IO[bytes], packed)
+            else:
+                yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        aside.replace(final)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which appears as `path` whole or not at all and replaces nothing."""
+    if is_occupied(path):
+        raise UsageError(f"{path}: already exists; remove it or choose another -o")
+    final = path.resolve()
+    aside = _aside(final)
+    aside.mkdir(parents=True)
+    try:
+        yield aside
+        aside.replace(final)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
+
+
+@contextmanager
+def exclusive(lock: Path) -> Iterator[None]:
+    """Keeps a second copy of a job out. The lock ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(lock, blocking=False):
+            try:
+                yield
+            finally:
+                lock.unlink(missing_ok=True)
+    except Timeout as error:
+        raise MnmtError(f"{lock}: another mnmt is writing the same output") from error
+
+
+def is_occupied(path: Path) -> bool:
+    return any(path.iterdir()) if path.is_dir() else path.exists()
+
+
+def _aside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.getpid()}.tmp")
