@@ -1,0 +1,1 @@
+"""Parallel text, prepared for training."""

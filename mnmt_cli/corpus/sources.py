@@ -1,0 +1,67 @@
+"""Where a corpus's plain text comes from: named files, or a Multi30k folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mnmt_cli.corpus.folder import TRAIN, VALIDATION
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.image_lists import in_folder, read_image_list
+from mnmt_cli.streams import input_name, read_lines
+
+MAX_LINE_BYTES = 10_000
+RawPair = tuple[str, str, str]  # source, target, image name
+
+
+@dataclass(frozen=True)
+class SplitFiles:
+    source: Path
+    target: Path
+    image_list: Path | None
+
+    def read(self, photos: Path | None, allow_missing_photos: bool) -> list[RawPair]:
+        sources, targets = (list(read_lines(path, MAX_LINE_BYTES)) for path in (self.source, self.target))
+        images = _image_names(self.image_list, photos, allow_missing_photos) if self.image_list else [""] * len(sources)
+        for path, lines in ((self.target, targets), (self.image_list, images)):
+            if path and len(lines) != len(sources):
+                raise DataError(
+                    f"{input_name(self.source)} has {len(sources)} lines, but {input_name(path)} has {len(lines)}"
+                )
+        if not any(source.strip() and target.strip() for source, target in zip(sources, targets, strict=True)):
+            raise DataError(f"{input_name(self.source)} and {input_name(self.target)}: no line has text on both sides")
+        return list(zip(sources, targets, images, strict=True))
+
+
+def multi30k_splits(folder: Path, source_language: str, target_language: str) -> dict[str, SplitFiles]:
+    """Every split that has both languages. `folder` is the dataset's `data/task1`, or its root."""
+    task = folder / "data/task1" if (folder / "data/task1").is_dir() else folder
+    raw = {path.name.removesuffix(".gz"): path for path in sorted(task.glob("raw/*"))}
+    splits = {}
+    for split in dict.fromkeys([TRAIN, VALIDATION, *(name.partition(".")[0] for name in raw)]):
+        names = [f"{split}.{language}" for language in (source_language, target_language)]
+        images = task / "image_splits" / f"{split}.txt"
+        if missing := [name for name in names if name not in raw]:
+            if split in (TRAIN, VALIDATION):
+                raise DataError(f"{folder}: has no raw/{missing[0]}.gz, as Multi30k's data/task1 folder would")
+            continue
+        splits[split] = SplitFiles(raw[names[0]], raw[names[1]], images if images.is_file() else None)
+    return splits
+
+
+def hold_out(pairs: list[RawPair]) -> dict[str, list[RawPair]]:
+    """Takes evenly spaced lines for validation: one in twenty, and at most 1,000."""
+    if len(pairs) < 20:
+        raise DataError(f"{len(pairs)} lines are too few to hold some out; give --val-source and --val-target")
+    every = max(20, -(-len(pairs) // 1000))
+    return {TRAIN: [pair for n, pair in enumerate(pairs, 1) if n % every], VALIDATION: pairs[every - 1 :: every]}
+
+
+def _image_names(image_list: Path, folder: Path | None, allow_missing: bool) -> list[str]:
+    exists = in_folder(folder) if folder else lambda name: False
+    names = []
+    for photo in read_image_list(image_list, folder, exists):
+        if photo and folder and not exists(photo.name):
+            if not allow_missing:
+                raise photo.error("no such photo; with --allow-missing-photos such lines train as text")
+            photo = None
+        names.append(photo.name if photo else "")
+    return names

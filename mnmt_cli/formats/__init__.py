@@ -1,0 +1,1 @@
+"""The files that mnmt reads and writes."""

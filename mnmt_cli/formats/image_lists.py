@@ -1,0 +1,41 @@
+"""Lists that name a photo for each line. A blank entry means that the line has none."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.streams import input_name, read_lines
+
+Exists = Callable[[str], bool]
+
+
+def read_image_list(path: Path, folder: Path | None, exists: Exists) -> Iterator[Photo | None]:
+    """The photos that a list names, which are files under `folder` if there is one."""
+    for number, entry in enumerate(read_lines(path), 1):
+        where = f"{input_name(path)}, line {number}"
+        if not entry.strip():
+            yield None
+            continue
+        name = photo_name(entry, exists)
+        if re.match(r"\w+://", entry.strip()):
+            raise DataError(f"{where}: {entry} is a URL; download the photo and name its file")
+        if folder is not None and not _stays_inside(name, folder):
+            raise DataError(f"{where}: {name} is outside {folder}; name the photos under --images")
+        yield Photo(name, None if folder is None else folder / name, where)
+
+
+def photo_name(entry: str, exists: Exists) -> str:
+    """The entry as it stands if that exists, else without padding or Multi30k's `#number` ending."""
+    readings = [str(PurePosixPath(name)) for name in (entry, entry.strip(), re.sub(r"#\d+$", "", entry.strip()))]
+    return next(filter(exists, readings), readings[-1])
+
+
+def in_folder(folder: Path) -> Exists:
+    return lambda name: (folder / name).is_file()
+
+
+def _stays_inside(name: str, folder: Path) -> bool:
+    path = PurePosixPath(name)
+    return ".." not in path.parts and (not path.is_absolute() or path.is_relative_to(folder.absolute()))

@@ -1,0 +1,96 @@
+"""Which photo goes with which line. Name order is never assumed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import repeat
+from pathlib import Path
+
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.formats.image_lists import Exists, in_folder, read_image_list
+from mnmt_cli.formats.photos import Photo, list_photos
+from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.streams import input_name
+
+INDEX = "index.txt"
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A photo or None for each line; or, with no `origin`, one of those for every line."""
+
+    photos: list[Photo | None]
+    origin: str = ""
+
+    def check_count(self, lines: int, text_name: str) -> None:
+        if self.origin and lines and lines != len(self.photos):
+            hint = "; for one photo on every line use --image FILE" if len(self.photos) == 1 else ""
+            raise DataError(f"{text_name} has {lines} line{'s' * (lines != 1)}, but {self.origin}{hint}")
+
+    def pair(self, lines: Iterable[str], text_name: str) -> Iterator[tuple[str, Photo | None]]:
+        remaining, count = iter(lines), 0
+        for photo, line in zip(self.photos if self.origin else repeat(self.photos[0]), remaining, strict=False):
+            count += 1
+            yield line, photo
+        self.check_count(count + sum(1 for _ in remaining), text_name)
+
+
+def pair_photos(
+    folder: Path | None, store: RegionStore | None, image: Path | None, image_list: Path | None, by_name: bool
+) -> Pairing:
+    """The first rule that applies: one image, a list, the folder's index, numbered names, a lone photo."""
+    if folder is not None and not folder.is_dir():
+        raise DataError(f"{folder}: no such folder")
+    if by_name and (image or image_list or (folder is None and store is None)):
+        raise UsageError("--image-order goes with --images or --regions, and without --image or --image-list")
+    exists: Exists = in_folder(folder or Path()) if store is None else store.__contains__
+    if image:
+        return Pairing([_one_photo(image, folder, store)])
+    if not image_list and folder and (folder / INDEX).is_file() and not by_name:
+        image_list = folder / INDEX
+    if image_list:
+        photos = list(read_image_list(image_list, folder, exists))
+        if folder is None and store is None:  # the entries are paths
+            photos = [photo and Photo(photo.name, Path(photo.name), photo.asked_by) for photo in photos]
+        return Pairing(photos, f"{input_name(image_list)} has {len(photos)}")
+    if folder is not None:
+        return _by_names(list_photos(folder), folder, folder, by_name)
+    if store is not None:
+        return _by_names(sorted(store.digests), None, store.folder, by_name)
+    return Pairing([None])
+
+
+def _one_photo(image: Path, folder: Path | None, store: RegionStore | None) -> Photo:
+    if folder and (folder / image).is_file():
+        return Photo(str(image), folder / image)
+    if store is None:
+        return Photo(str(image), image)
+    return Photo(str(image) if str(image) in store else image.name, image if image.is_file() else None)
+
+
+def _by_names(names: list[str], folder: Path | None, place: Path, by_name: bool) -> Pairing:
+    ordered = names if by_name or len(names) < 2 else _in_number_order(names)
+    if ordered is None:
+        raise DataError(
+            f"{place}: the photos' names do not number the lines (1.jpg, 2.jpg, ...); "
+            "name a photo for each line with --image-list FILE, or pass --image-order name"
+        )
+    photos: list[Photo | None] = [
+        Photo(name, folder and folder / name, f"line {number}") for number, name in enumerate(ordered, 1)
+    ]
+    return Pairing(photos, f"{place} has {len(photos)} photo{'s' * (len(photos) != 1)}")
+
+
+def _in_number_order(names: list[str]) -> list[str] | None:
+    """The names by number, if they differ only in consecutive integers from 0 or 1, and in their suffix."""
+    parts = [re.split(r"([0-9]+)", Path(name).stem) for name in names]
+    if len({len(split) for split in parts}) > 1:
+        return None
+    varying = [place for place, column in enumerate(zip(*parts, strict=True)) if len(set(column)) > 1]
+    if len(varying) != 1 or varying[0] % 2 == 0:
+        return None
+    numbered = sorted((int(split[varying[0]]), name) for split, name in zip(parts, names, strict=True))
+    first = numbered[0][0]
+    if first > 1 or [number for number, _ in numbered] != list(range(first, first + len(names))):
+        return None
+    return [name for _, name in numbered]

@@ -1,0 +1,40 @@
+"""Moses punctuation normalising, tokenising and detokenising."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+
+_INVISIBLE = dict.fromkeys([*range(0x00, 0x09), *range(0x0E, 0x1C), 0x7F, 0xAD, 0x200B, 0x2060, 0xFEFF])
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: composed accents, single spaces, nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+
+
+class Moses:
+    """Tokens are not escaped. Moses sets `<` and `@` apart, so none can spell a control symbol or BPE's marker."""
+
+    def __init__(self, language: str) -> None:
+        from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
+
+        self._normaliser = MosesPunctNormalizer(language)
+        self._tokeniser = MosesTokenizer(language)
+        self._detokeniser = MosesDetokenizer(language)
+
+    def tokenise(self, text: str) -> list[str]:
+        return list(self._tokeniser.tokenize(self._normaliser.normalize(tidy(text)), escape=False))
+
+    def detokenise(self, words: Sequence[str]) -> str:
+        return str(self._detokeniser.detokenize(words, unescape=False))
+
+    def escape(self, text: str) -> str:
+        return str(self._tokeniser.escape_xml(text))
+
+    def unescape(self, text: str) -> str:
+        return str(self._detokeniser.unescape_xml(text))
+
+
+@cache
+def moses(language: str) -> Moses:
+    return Moses(language)
