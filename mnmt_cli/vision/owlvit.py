@@ -1,0 +1,142 @@
+"""OWL-ViT as a region detector: boxes named "attribute object" from two word lists."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor
+
+from mnmt_cli.errors import DataError, MnmtError, UsageError
+from mnmt_cli.formats.regions import DetectorSpec, Regions
+from mnmt_cli.versions import file_digest
+from mnmt_cli.vision.colours import BINS, colour_histograms
+
+HUB_NAME = "google/owlvit-base-patch32"
+HUB_REVISION = "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
+WEIGHTS = "model.safetensors"
+FILES = [WEIGHTS, "config.json", "merges.txt", "vocab.json", "tokenizer_config.json", "special_tokens_map.json"]
+OBJECTS, ATTRIBUTES = Path(__file__).with_name("objects.txt"), Path(__file__).with_name("attributes.txt")
+PIXEL_MEAN, PIXEL_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
+
+
+class OwlVit:
+    """A region's features are its unit-length class embedding and its colour histogram."""
+
+    def __init__(self, folder: Path | None, wanted: DetectorSpec, device: torch.device) -> None:
+        """Takes its settings from `wanted`; `spec` then describes what was really loaded."""
+        folder = folder or _hub_folder()
+        self._tokenizer, model = _load(folder)
+        self._model, self._device = model.to(device).eval(), device
+        patch = model.config.vision_config.patch_size
+        if wanted.settings["input_size"] % patch:
+            raise UsageError(f"--input-size must be a multiple of {patch}")
+        width = model.config.text_config.hidden_size + BINS
+        self.spec = replace(wanted, weights_sha256=file_digest(folder / WEIGHTS), width=width)
+        self._objects = self._embed([f"a {name}" for name in wanted.objects])
+        self._attributes = self._embed(wanted.attributes)
+
+    @classmethod
+    def new(
+        cls,
+        folder: Path | None,
+        device: torch.device,
+        *,
+        regions: int,
+        input_size: int,
+        objects: list[str],
+        attributes: list[str],
+    ) -> Self:
+        settings = {"input_size": input_size, "overlap": 0.6}
+        return cls(folder, DetectorSpec("owlvit", "", regions, 0, settings, objects, attributes), device)
+
+    @classmethod
+    def matching(cls, spec: DetectorSpec, folder: Path | None, device: torch.device) -> Self:
+        """The detector that made a checkpoint's training features."""
+        detector = cls(folder, spec, device)
+        if detector.spec != spec:
+            raise DataError(
+                f"{folder or HUB_NAME}: not the detector weights that the model was trained with "
+                f"(SHA-256 {spec.weights_sha256[:16]}); name their folder with --detector-dir"
+            )
+        return detector
+
+    def shrink(self, photo: Image.Image) -> Tensor:
+        """(side, side, 3) bytes. OWL-ViT squashes a photo, so box fractions hold for the original."""
+        side = self.spec.settings["input_size"]
+        return torch.from_numpy(np.array(photo.resize((side, side), Image.Resampling.BICUBIC)))
+
+    @torch.inference_mode()
+    def detect(self, photos: Sequence[Tensor]) -> list[Regions]:
+        """The regions of photos that `shrink` has prepared."""
+        pixels = torch.stack(list(photos)).to(self._device) / 255
+        pixels = (pixels - pixels.new_tensor(PIXEL_MEAN)) / pixels.new_tensor(PIXEL_STD)
+        grid, _ = self._model.image_embedder(pixels.permute(0, 3, 1, 2), interpolate_pos_encoding=True)
+        patches = grid.flatten(1, 2)  # (photos, patches, width)
+        boxes = self._model.box_predictor(patches, grid, interpolate_pos_encoding=True)
+        logits, embeddings = self._model.class_predictor(patches, self._objects)
+        return [self._select(*one) for one in zip(photos, boxes.cpu(), logits.cpu(), embeddings.cpu(), strict=True)]
+
+    def _select(self, pixels: Tensor, centred_boxes: Tensor, logits: Tensor, embeddings: Tensor) -> Regions:
+        from torchvision.ops import box_convert, nms
+
+        boxes = box_convert(centred_boxes, "cxcywh", "xyxy").clamp(0, 1)
+        scores, objects = logits.max(dim=-1)
+        kept = nms(boxes, scores, self.spec.settings["overlap"])[: self.spec.regions]
+        attributes = (embeddings[kept] @ self._attributes.cpu().T).argmax(dim=-1)
+        names = zip(attributes.tolist(), objects[kept].tolist(), strict=True)
+        return Regions(
+            boxes=boxes[kept].double().round(decimals=4).tolist(),
+            concepts=[f"{self.spec.attributes[attribute]} {self.spec.objects[thing]}" for attribute, thing in names],
+            scores=scores[kept].sigmoid().double().round(decimals=4).tolist(),
+            features=torch.cat([embeddings[kept], colour_histograms(pixels, boxes[kept])], dim=1).half().numpy(),
+        )
+
+    @torch.inference_mode()
+    def _embed(self, queries: list[str]) -> Tensor:
+        tokens = self._tokenizer(queries, padding=True, truncation=True, return_tensors="pt").to(self._device)
+        text = self._model.owlvit
+        return F.normalize(text.text_projection(text.text_model(**tokens).pooler_output), dim=-1)
+
+
+def _hub_folder() -> Path:
+    """The pinned weights in the Hugging Face cache. Once they are there, no request is made."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        paths = [
+            try_to_load_from_cache(HUB_NAME, name, revision=HUB_REVISION)
+            or hf_hub_download(HUB_NAME, name, revision=HUB_REVISION)
+            for name in FILES
+        ]
+    except Exception as error:  # the hub's HTTP client has its own exception tree
+        raise MnmtError(
+            f"cannot download {HUB_NAME} ({type(error).__name__}); "
+            "check the network, or name a folder that holds it with --detector-dir"
+        ) from error
+    return Path(str(paths[0])).parent
+
+
+def _load(folder: Path) -> tuple[Any, Any]:
+    if not (folder / WEIGHTS).is_file():
+        raise DataError(f"{folder}: not an OWL-ViT folder (it has no {WEIGHTS})")
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.CLIPTokenizer.from_pretrained(folder, local_files_only=True)
+        model, report = transformers.OwlViTForObjectDetection.from_pretrained(
+            folder, local_files_only=True, use_safetensors=True, output_loading_info=True
+        )
+    except Exception as error:  # JSON, safetensors and tokenizers each have their own
+        raise DataError(f"{folder}: cannot load OWL-ViT ({error})") from error
+    if report["missing_keys"] or len(tokenizer) != model.config.text_config.vocab_size:
+        raise DataError(f"{folder}: not a whole OWL-ViT detector; it needs {', '.join(FILES)}")
+    return tokenizer, model

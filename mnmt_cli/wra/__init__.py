@@ -1,0 +1,1 @@
+"""Word-region alignment (thesis 4.2.1)."""

@@ -1,0 +1,85 @@
+"""Soft alignment: the cosine between each region's concept and each source piece."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnmt_cli.text.bpe import MARKER, word_spans
+from mnmt_cli.text.moses import moses
+from mnmt_cli.text.processing import TextProcessing
+from mnmt_cli.text.vocabulary import CONTROLS
+from mnmt_cli.versions import fingerprint
+
+Similarities = NDArray[np.float16]  # (regions, pieces)
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """`unit` is "piece", as in the thesis, or "word": a word's vector then serves each of its pieces."""
+
+    unit: str
+    keys: list[str]
+    matrix: NDArray[np.float16]  # (keys, dimensions)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.keys)}
+
+    def fingerprint(self) -> str:
+        return fingerprint([self.unit, self.keys, zlib.crc32(self.matrix.tobytes())])
+
+    def look_up(self, keys: Sequence[str]) -> NDArray[np.float32]:
+        """A key with no vector, such as a hidden word, gets zeros."""
+        rows = np.array([self._rows.get(key, -1) for key in keys], dtype=np.int64)
+        return self.matrix[rows].astype(np.float32) * (rows >= 0)[:, None]
+
+
+class Aligner:
+    def __init__(self, vectors: WordVectors, text: TextProcessing) -> None:
+        self._vectors, self._text = vectors, text
+        self._concepts: dict[str, NDArray[np.float32]] = {}
+
+    def __call__(self, concepts: Sequence[str], pieces: Sequence[str]) -> Similarities:
+        """g[i, j] = cos(concept i, piece j), or 0 where either has no vector."""
+        words = _unit_length(self._vectors.look_up(source_keys(pieces, self._vectors.unit)))
+        regions = np.array([self._concept(name) for name in concepts]).reshape(len(concepts), words.shape[1])
+        # Unlike a matrix product, einsum sums each pair alike, so repeated words tie exactly.
+        return np.einsum("rd,wd->rw", regions, words).astype(np.float16)
+
+    def _concept(self, name: str) -> NDArray[np.float32]:
+        if name not in self._concepts:
+            keys = concept_keys(name, self._vectors.unit, self._text)
+            self._concepts[name] = _unit_length(self._vectors.look_up(keys).sum(axis=0))
+        return self._concepts[name]
+
+
+def source_keys(pieces: Sequence[str], unit: str) -> list[str]:
+    """What to look up for each piece."""
+    if unit == "word":
+        return [word for word, span in word_spans(pieces) for _ in span]
+    return [piece.removesuffix(MARKER) for piece in pieces]
+
+
+def concept_keys(name: str, unit: str, text: TextProcessing) -> list[str]:
+    words = moses("en").tokenise(name.lower())
+    return words if unit == "word" else source_keys(text.segment_source(words), unit)
+
+
+def needed_keys(unit: str, text: TextProcessing, concept_names: Iterable[str]) -> list[str]:
+    """Every key that aligning a model's input with a detector's concepts can use."""
+    keys = set(text.known_words if unit == "word" else source_keys(text.source_pieces, unit))
+    keys.update(key for name in concept_names for key in concept_keys(name, unit, text))
+    return sorted(keys.difference(CONTROLS))
+
+
+def hard_choices(soft: Similarities) -> list[int | None]:
+    """The piece that each region takes: the first of its most similar, or none if its row is all zero."""
+    return [int(row.argmax()) if row.any() else None for row in soft]
+
+
+def _unit_length(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
