@@ -1,0 +1,127 @@
+"""The checkpoint: one file of tensors and plain data that holds all a translation needs."""
+
+import io
+import warnings
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from mnmt_cli.config import Config
+from mnmt_cli.core.model import Model
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.regions import DetectorSpec
+from mnmt_cli.streams import open_output
+from mnmt_cli.text.processing import TextProcessing
+from mnmt_cli.versions import Format
+from mnmt_cli.wra.aligner import WordVectors
+
+FORMAT = Format("checkpoint", 1)
+BUNDLED = Path(__file__).with_name("bundled") / "en-de.pt"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: Config
+    text: TextProcessing
+    detector: DetectorSpec | None
+    vectors: WordVectors | None
+    needs_photo: bool
+    weights: dict[str, Tensor]
+    history: dict[str, Any]  # how it was made
+
+    def new_model(self) -> Model:
+        """A model of this shape, with fresh weights."""
+        vocabulary = self.text.vocabulary
+        feature_width = self.detector.width if self.detector else 0
+        return Model(self.config.model, len(vocabulary), vocabulary.output_size, feature_width)
+
+    def model(self, device: torch.device) -> Model:
+        model = self.new_model()
+        model.load_state_dict(self.weights)
+        return model.to(device).eval()
+
+    def describe(self) -> dict[str, Any]:
+        text, vectors, epochs = self.text, self.vectors, self.history["epochs"]
+        best = epochs[self.history["best_epoch"] - 1]
+        return FORMAT.stamp(
+            {
+                "from": text.source_language,
+                "to": text.target_language,
+                "output": "lower-cased" if text.lowercase_target else "cased",
+                "photo": "required" if self.needs_photo else "optional" if self.detector else "not used",
+                "parameters": sum(parameter.numel() for parameter in self.new_model().parameters()),
+                "vocabulary": len(text.vocabulary),
+                "detector": self.detector and self.detector.describe(),
+                "vectors": vectors
+                and {"unit": vectors.unit, "count": len(vectors.keys), "width": vectors.matrix.shape[1]},
+                "settings": {
+                    k: v for k, v in self.config.settings().items() if not self.config.switch_that_disables(k)
+                },
+                "training": self.history | {"epochs": len(epochs), "val_bleu": best["val_bleu"]},
+            }
+        )
+
+    def save(self, path: Path) -> None:
+        vectors = self.vectors and asdict(self.vectors) | {"matrix": torch.tensor(self.vectors.matrix)}
+        content = {
+            "config": self.config.settings(),
+            "text": asdict(self.text),
+            "detector": self.detector and asdict(self.detector),
+            "vectors": vectors,
+            "needs_photo": self.needs_photo,
+            "weights": {name: tensor.cpu() for name, tensor in self.weights.items()},
+            "history": self.history,
+        }
+        save_tensors(path, FORMAT, content)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        content = load_tensors(path, FORMAT)
+        with FORMAT.parsing(path):
+            detector, vectors = content["detector"], content["vectors"]
+            checkpoint = cls(
+                Config.from_settings(content["config"]),
+                TextProcessing(**content["text"]),
+                detector and DetectorSpec(**detector),
+                vectors and WordVectors(vectors["unit"], vectors["keys"], vectors["matrix"].numpy()),
+                content["needs_photo"],
+                content["weights"],
+                content["history"],
+            )
+            if _shapes(checkpoint.weights) != _shapes(checkpoint.new_model().state_dict()):
+                raise ValueError("its weights do not fit its settings")
+            return checkpoint
+
+
+def save_tensors(path: Path, kind: Format, content: dict[str, Any]) -> None:
+    packed = io.BytesIO()  # torch.save would hide a full disk behind its own error
+    torch.save(kind.stamp(content), packed)
+    with open_output(path) as stream:
+        stream.write(packed.getbuffer())
+
+
+def load_tensors(path: Path, kind: Format) -> dict[str, Any]:
+    """Nothing in the file is executed."""
+    if not path.is_file():
+        raise DataError(f"{path}: no such file")
+    try:
+        with zipfile.ZipFile(path) as archive:  # torch.load does not verify the checksums
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
+        with warnings.catch_warnings(action="ignore"):
+            content = torch.load(path, map_location="cpu", weights_only=True)
+    except PermissionError:
+        raise
+    except Exception as error:  # an unpickler fails in as many ways as bytes can be wrong
+        raise DataError(
+            f"{path}: not an mnmt {kind.name}: it is cut short, damaged, or holds more than tensors and plain data"
+        ) from error
+    return kind.check(content, path)
+
+
+def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in weights.items()}

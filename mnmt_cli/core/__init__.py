@@ -1,0 +1,1 @@
+"""The models and the search: no files, no printing."""

@@ -1,0 +1,23 @@
+"""What a model reads."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Words or regions to attend to. A line without a photo is a row whose mask is all False."""
+
+    values: Tensor  # (batch, slots, width)
+    mask: Tensor  # (batch, slots), True where real
+
+
+@dataclass(frozen=True)
+class Source:
+    """A batch of source lines. `regions` is None if no line in it has a photo."""
+
+    tokens: Tensor  # (batch, length), each line closed by END
+    mask: Tensor  # (batch, length), True where real
+    regions: Memory | None = None
+    similarities: Tensor | None = None  # (batch, regions, length), zero at padding and END

@@ -1,0 +1,69 @@
+"""Muon for the layers' matrices, AdamW for the rest, and their schedule."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+from torch.optim import AdamW, Optimizer
+
+from mnmt_cli.config import TrainingConfig
+from mnmt_cli.core.model import Model
+
+
+class Muon(Optimizer):
+    """Nesterov momentum, orthogonalised, and scaled to the size of AdamW's updates.
+
+    torch's own always computes in bfloat16, which many processors emulate very slowly.
+    """
+
+    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.95) -> None:
+        super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay, "momentum": momentum})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            by_shape = defaultdict(list)
+            for matrix in group["params"]:
+                if matrix.grad is not None:
+                    by_shape[matrix.shape].append(matrix)
+            for shape, matrices in by_shape.items():
+                updates = orthogonalise(torch.stack([self._direction(m, group["momentum"]) for m in matrices]))
+                for matrix, update in zip(matrices, updates, strict=True):
+                    matrix.mul_(1 - group["lr"] * group["weight_decay"])
+                    matrix.sub_(update, alpha=group["lr"] * 0.2 * max(shape) ** 0.5)
+
+    def _direction(self, matrix: Tensor, momentum: float) -> Tensor:
+        assert matrix.grad is not None
+        if "velocity" not in self.state[matrix]:
+            self.state[matrix]["velocity"] = torch.zeros_like(matrix)
+        velocity = self.state[matrix]["velocity"].lerp_(matrix.grad, 1 - momentum)
+        return matrix.grad.lerp(velocity, momentum)
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Five Newton-Schulz steps bring each matrix's singular values near 1. matrices: (count, rows, columns)"""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalise(matrices.mT).mT
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=-4.7750, alpha=2.0315), matrices, beta=3.4445)
+    return matrices
+
+
+def build_optimisers(model: Model, config: TrainingConfig) -> list[Optimizer]:
+    matrices = [p for p in model.parameters() if p.dim() == 2 and p is not model.embedding.weight]
+    vectors = [p for p in model.parameters() if p.dim() == 1]
+    use_muon = config.optimiser == "muon"
+    groups = [
+        {"params": [model.embedding.weight, *([] if use_muon else matrices)], "weight_decay": config.weight_decay},
+        {"params": vectors, "weight_decay": 0.0},
+    ]
+    adamw = AdamW(groups, config.learning_rate, betas=(0.9, 0.98), fused=True)
+    return [adamw, Muon(matrices, config.learning_rate, config.weight_decay)] if use_muon else [adamw]
+
+
+def learning_rate(config: TrainingConfig, step: int, share_done: float) -> float:
+    """Rises over the warm-up steps, and falls linearly to zero at the end of the last epoch."""
+    return config.learning_rate * min((step + 1) / max(config.warmup_steps, 1), 1 - share_done)

@@ -1,0 +1,70 @@
+"""A translation job: check what can be checked first, then stream the lines through."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import torch
+
+from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.formats.pairing import Pairing
+from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.streams import count_lines, input_name, open_output, read_lines
+from mnmt_cli.translation.chunks import full_chunks, ready_chunks
+from mnmt_cli.translation.region_sources import DetectedRegions, RegionSource, StoredRegions
+from mnmt_cli.translation.translator import Record, Translator
+
+MAX_LINE_BYTES = 65_536
+
+
+def check_languages(checkpoint: Checkpoint, name: Path, source: str | None, target: str | None) -> None:
+    pair = checkpoint.text.source_language, checkpoint.text.target_language
+    if (source or pair[0], target or pair[1]) != pair:
+        raise UsageError(f"{name} translates from {pair[0]} to {pair[1]} only")
+
+
+def choose_region_source(
+    checkpoint: Checkpoint,
+    name: Path,
+    pairing: Pairing,
+    store: RegionStore | None,
+    detector_weights: Path | None,
+    device: torch.device,
+) -> RegionSource | None:
+    given = bool(pairing.origin or pairing.photos[0])
+    if checkpoint.needs_photo and None in pairing.photos:
+        if given:
+            raise DataError(f"line {pairing.photos.index(None) + 1} has no photo, and {name} needs one for every line")
+        raise UsageError(f"{name} was trained with a photo on every line; give --images, --image or --regions")
+    if not given:
+        return None
+    if checkpoint.detector is None:
+        raise UsageError(f"{name} is a text-only model and would ignore the photos; leave out the image options")
+    if store is None:
+        return DetectedRegions(checkpoint.detector, detector_weights, device)
+    store.require_detector(checkpoint.detector, name)
+    return StoredRegions(store)
+
+
+def translate_file(
+    translator: Translator, text: Path, pairing: Pairing, regions: RegionSource | None, output: Path, trace: Path | None
+) -> None:
+    """A regular file is checked whole, photos included, before any output. A pipe is checked as it comes."""
+    count = count_lines(text, MAX_LINE_BYTES)
+    if count:
+        pairing.check_count(count, input_name(text))
+        for photo in pairing.photos:
+            if photo and regions:
+                regions.check(photo)
+    pairs = pairing.pair(read_lines(text, MAX_LINE_BYTES), input_name(text))
+    records = (Record(number, line, photo) for number, (line, photo) in enumerate(pairs, 1))
+    with ExitStack() as outputs:
+        lines = outputs.enter_context(open_output(output))
+        traces = trace and outputs.enter_context(open_output(trace))
+        for chunk in ready_chunks(records) if count is None else full_chunks(records):
+            translations = translator.translate(chunk)
+            if traces:
+                traces.writelines(f"{translator.trace(one).to_json()}\n".encode() for one in translations)
+                traces.flush()
+            lines.writelines(f"{one.text}\n".encode() for one in translations)
+            lines.flush()

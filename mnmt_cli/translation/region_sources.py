@@ -1,0 +1,72 @@
+"""Where a translation's regions come from: a store, or the checkpoint's own detector."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import torch
+
+from mnmt_cli.console import progress
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore
+from mnmt_cli.vision.extraction import detect_photos
+from mnmt_cli.vision.owlvit import OwlVit
+
+
+class RegionSource(Protocol):
+    def check(self, photo: Photo) -> None:
+        """Fails as `regions` would, but quickly."""
+
+    def digest(self, photo: Photo) -> str: ...
+
+    def regions(self, photos: Sequence[Photo]) -> list[Regions]: ...
+
+
+class StoredRegions:
+    def __init__(self, store: RegionStore) -> None:
+        self._store = store
+
+    def check(self, photo: Photo) -> None:
+        if photo.name not in self._store:
+            raise photo.error(f"is not in {self._store.folder}; run extract-regions on it")
+        if photo.path and photo.digest() != self.digest(photo):
+            raise photo.error(f"has changed since {self._store.folder} was made; run extract-regions again")
+
+    def digest(self, photo: Photo) -> str:
+        return self._store.digests[photo.name]
+
+    def regions(self, photos: Sequence[Photo]) -> list[Regions]:
+        for photo in photos:
+            self.check(photo)
+        return [self._store[photo.name] for photo in photos]
+
+
+class DetectedRegions:
+    """Loads the detector on first use, and detects a photo once for all nearby lines that share it."""
+
+    def __init__(self, spec: DetectorSpec, weights: Path | None, device: torch.device) -> None:
+        self._spec, self._weights, self._device = spec, weights, device
+        self._recent: dict[str, Regions] = {}
+
+    @cached_property
+    def _detector(self) -> OwlVit:
+        return OwlVit.matching(self._spec, self._weights, self._device)
+
+    def check(self, photo: Photo) -> None:
+        photo.load(enough_pixels=1)
+
+    def digest(self, photo: Photo) -> str:
+        return photo.digest()
+
+    def regions(self, photos: Sequence[Photo]) -> list[Regions]:
+        digests = [photo.digest() for photo in photos]
+        self._recent = {digest: self._recent[digest] for digest in digests if digest in self._recent}
+        new = {digest: photo for digest, photo in zip(digests, photos, strict=True) if digest not in self._recent}
+        if new:
+            detected = detect_photos(self._detector, list(new.values()))
+            with progress("Detecting", len(new)) as advance:
+                for digest, regions in zip(new, detected, strict=True):
+                    self._recent[digest] = regions
+                    advance(1)
+        return [self._recent[digest] for digest in digests]

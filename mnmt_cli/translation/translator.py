@@ -1,0 +1,109 @@
+"""Captions and their photos to translations."""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from mnmt_cli.batching import SourceLine, collate_sources, collate_targets
+from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.core.search import Hypothesis
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.regions import Regions
+from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
+from mnmt_cli.text.processing import Sentence, restore_words
+from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.translation.region_sources import RegionSource
+from mnmt_cli.wra.aligner import Aligner
+
+
+@dataclass(frozen=True)
+class Record:
+    number: int
+    text: str
+    photo: Photo | None
+
+
+@dataclass(frozen=True)
+class Translation:
+    record: Record
+    text: str
+    regions: Regions | None
+    sentences: list[tuple[Sentence, SourceLine, Hypothesis]]
+
+
+class Translator:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        device: torch.device,
+        region_source: RegionSource | None = None,
+        beam: int = 5,
+        hidden_words: Container[str] = (),
+    ) -> None:
+        self._text, self._model, self._device = checkpoint.text, checkpoint.model(device), device
+        self._align = checkpoint.vectors and Aligner(checkpoint.vectors, checkpoint.text)
+        self._region_source, self._beam, self._hidden_words = region_source, beam, hidden_words
+
+    def translate(self, records: Sequence[Record]) -> list[Translation]:
+        sentences = [self._text.encode(record.text, self._hidden_words) for record in records]
+        regions = self._regions(
+            [record.photo if parts else None for record, parts in zip(records, sentences, strict=True)]
+        )
+        lines = [
+            [self._source_line(part, seen) for part in parts] for parts, seen in zip(sentences, regions, strict=True)
+        ]
+        found = iter(
+            search_lines(self._model, self._text.vocabulary, [one for row in lines for one in row], self._beam)
+        )
+        translations = []
+        for record, parts, row, seen in zip(records, sentences, lines, regions, strict=True):
+            searched = [(part, line, next(found)) for part, line in zip(parts, row, strict=True)]
+            text = " ".join(self._text.decode(self._pieces(best), part) for part, _, best in searched)
+            translations.append(Translation(record, text, seen, searched))
+        return translations
+
+    def trace(self, translation: Translation) -> Trace:
+        record, regions, photo = translation.record, translation.regions, None
+        if record.photo and regions and self._region_source:
+            path = str(record.photo.path.absolute()) if record.photo.path else None
+            digest = self._region_source.digest(record.photo)
+            photo = TracedPhoto(record.photo.name, path, digest, regions.boxes, regions.concepts)
+        return Trace(
+            record.number,
+            self._text.source_language,
+            self._text.target_language,
+            record.text,
+            translation.text,
+            round(sum(best.score * (len(best.tokens) + 1) for _, _, best in translation.sentences), 4),
+            [word for searched in translation.sentences for word in self._traced_words(*searched)],
+            photo,
+        )
+
+    def _regions(self, photos: Sequence[Photo | None]) -> list[Regions | None]:
+        if self._region_source is None:
+            return [None] * len(photos)
+        found = iter(self._region_source.regions([photo for photo in photos if photo]))
+        return [next(found) if photo else None for photo in photos]
+
+    def _source_line(self, sentence: Sentence, regions: Regions | None) -> SourceLine:
+        tokens = self._text.vocabulary.encode(sentence.pieces)
+        if regions is None:
+            return SourceLine(tokens)
+        return SourceLine(
+            tokens, regions.features, self._align(regions.concepts, sentence.pieces) if self._align else None
+        )
+
+    def _pieces(self, hypothesis: Hypothesis) -> list[str]:
+        return self._text.vocabulary.decode(hypothesis.tokens)
+
+    @torch.inference_mode()
+    def _traced_words(self, sentence: Sentence, line: SourceLine, best: Hypothesis) -> Iterator[TracedWord]:
+        """A word's attention is the mean over the steps that wrote its pieces."""
+        source = collate_sources([line], self._device)
+        attention = torch.zeros(len(best.tokens) + 1, 0)
+        if source.regions:
+            attention = self._model.image_attention(source, collate_targets([best.tokens], self._device)[0])[0]
+        for word in restore_words(self._pieces(best), sentence):
+            weights = attention[word.positions.start : word.positions.stop].mean(dim=0).nan_to_num()
+            yield TracedWord(word.text, weights.double().round(decimals=4).tolist())
