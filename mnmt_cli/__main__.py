@@ -1,0 +1,3 @@
+from mnmt_cli.app import main
+
+main()

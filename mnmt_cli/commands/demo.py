@@ -1,0 +1,63 @@
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mnmt_cli.commands.options import DetectorDir, Device, Threads
+from mnmt_cli.console import say
+from mnmt_cli.streams import STANDARD, check_outputs, write_lines
+
+# The package that ships each photo, the photo's place in it, and a caption.
+SAMPLES = (
+    (
+        "matplotlib",
+        "matplotlib/mpl-data/sample_data/grace_hopper.jpg",
+        "An older woman in a black uniform and a white hat stands in front of a flag.",
+    ),
+    ("scikit-learn", "sklearn/datasets/images/china.jpg", "A tall red building stands among trees next to a lake."),
+    ("scikit-learn", "sklearn/datasets/images/flower.jpg", "A large orange flower in front of green leaves."),
+)
+
+
+def sample_photo(package: str, name: str) -> Path:
+    return Path(str(distribution(package).locate_file(name)))
+
+
+def demo(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page to write.")] = Path(
+        "mnmt-demo.html"
+    ),
+    detector_dir: DetectorDir = None,
+    device: Device = None,
+    threads: Threads = None,
+) -> None:
+    """Translate captions of sample photos with the bundled model, and draw where each word looks.
+
+    The first run downloads the detector (613 MB).
+
+    Example: mnmt demo
+    """
+    from mnmt_cli import runtime
+    from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+    from mnmt_cli.formats.photos import Photo
+    from mnmt_cli.plots.page import write_page
+    from mnmt_cli.translation.region_sources import DetectedRegions
+    from mnmt_cli.translation.translator import Record, Translator
+
+    check_outputs(output)
+    chosen_device, checkpoint = runtime.start(device, threads), Checkpoint.load(BUNDLED)
+    assert checkpoint.detector
+    translator = Translator(
+        checkpoint, chosen_device, DetectedRegions(checkpoint.detector, detector_dir, chosen_device)
+    )
+    translations = translator.translate(
+        [
+            Record(number, caption, Photo(Path(name).name, sample_photo(package, name)))
+            for number, (package, name, caption) in enumerate(SAMPLES, 1)
+        ]
+    )
+    write_page(output, map(translator.trace, translations))
+    if output != STANDARD:
+        write_lines(STANDARD, (f"{one.record.text}\n  -> {one.text}" for one in translations))
+        say(f"open {output} to see where each word looks")

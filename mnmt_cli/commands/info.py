@@ -1,0 +1,42 @@
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from mnmt_cli.commands.options import Json
+from mnmt_cli.console import printable
+from mnmt_cli.streams import STANDARD, write_lines
+
+
+def info(
+    path: Annotated[
+        Path | None, Argument(help="A checkpoint or a region store.", show_default="the bundled model")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say what a checkpoint or region store is, what it needs and how it was made.
+
+    Example: mnmt info m.pt
+    """
+    if path and path.is_dir():
+        from mnmt_cli.formats.regions import RegionStore
+
+        facts = RegionStore(path).describe()
+    else:
+        from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+
+        facts = {"path": str(path or BUNDLED)} | Checkpoint.load(path or BUNDLED).describe()
+    write_lines(STANDARD, [json.dumps(facts)] if as_json else map(printable, _outline(facts)))
+
+
+def _outline(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            yield f"{indent}{key}:"
+            yield from _outline(value, f"{indent}  ")
+        elif value is None or value == []:
+            yield f"{indent}{key}: none"
+        else:
+            yield f"{indent}{key}: {', '.join(value) if isinstance(value, list) else value}"

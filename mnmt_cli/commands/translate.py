@@ -1,0 +1,83 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mnmt_cli.commands.options import DetectorDir, Device, Output, Threads, language_code
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.streams import STANDARD, check_outputs, read_lines
+
+
+class ImageOrder(StrEnum):
+    by_name = "name"
+
+
+def translate(
+    ckpt: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="The checkpoint.", show_default="the bundled En-De model")
+    ] = None,
+    source_language: Annotated[
+        str | None, Option("--from", metavar="LANG", parser=language_code, help="Source language.")
+    ] = None,
+    target_language: Annotated[
+        str | None, Option("--to", metavar="LANG", parser=language_code, help="Target language.")
+    ] = None,
+    images: Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")] = None,
+    image_list: Annotated[Path | None, Option(metavar="FILE", help="Each line's photo; blank for none.")] = None,
+    image: Annotated[Path | None, Option(metavar="FILE", help="One photo for every line.")] = None,
+    image_order: Annotated[ImageOrder | None, Option(help="Take the photos in the order of their names.")] = None,
+    regions: Annotated[Path | None, Option(metavar="DIR", help="Use this region store; detect nothing.")] = None,
+    beam: Annotated[int, Option(min=1, max=100, metavar="N", help="Beam size.")] = 5,
+    mask_words: Annotated[Path | None, Option(metavar="FILE", help="Hide these source words, one a line.")] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Write what each word attends to, for visualize.")
+    ] = None,
+    text: Annotated[Path, Option("--input", "-i", metavar="FILE", help="The captions; - is stdin.")] = STANDARD,
+    output: Output = STANDARD,
+    detector_dir: DetectorDir = None,
+    device: Device = None,
+    threads: Threads = None,
+) -> None:
+    """Translate captions, a line for a line, looking at their photos.
+
+    Photos pair with lines by --image, else --image-list, else index.txt in the folder, else names that number
+    the lines (1.jpg, 2.jpg, ...).
+
+    Example: mnmt translate --images photos < en.txt
+    """
+    if ckpt and len(ckpt) > 1:
+        raise UsageError("give --ckpt once: ensembles are not supported")
+    if [text, image_list, mask_words].count(STANDARD) > 1:
+        raise UsageError("only one input can come from stdin")
+    check_outputs(output, trace)
+
+    from mnmt_cli.formats.pairing import pair_photos
+    from mnmt_cli.formats.regions import RegionStore
+
+    store = RegionStore(regions) if regions else None
+    pairing = pair_photos(images, store, image, image_list, by_name=image_order is not None)
+    hidden = _read_words(mask_words) if mask_words else set()
+
+    from mnmt_cli import runtime
+    from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+    from mnmt_cli.translation.job import check_languages, choose_region_source, translate_file
+    from mnmt_cli.translation.translator import Translator
+
+    chosen_device = runtime.start(device, threads)
+    path = ckpt[0] if ckpt else BUNDLED
+    checkpoint = Checkpoint.load(path)
+    check_languages(checkpoint, path, source_language, target_language)
+    region_source = choose_region_source(checkpoint, path, pairing, store, detector_dir, chosen_device)
+    translator = Translator(checkpoint, chosen_device, region_source, beam, hidden)
+    translate_file(translator, text, pairing, region_source, output, trace)
+
+
+def _read_words(path: Path) -> set[str]:
+    from mnmt_cli.text.moses import tidy
+
+    words = [tidy(line).lower() for line in read_lines(path)]
+    for number, word in enumerate(words, 1):
+        if " " in word or "," in word:
+            raise DataError(f"{path}, line {number}: give one word a line")
+    return set(words)

@@ -1,0 +1,96 @@
+import os
+import signal
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from toy import build_world
+
+from mnmt_cli.app import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return self.out.split("\n")[:-1]
+
+
+def run_mnmt(*arguments, stdin=b"", code=0):
+    """Runs the real entry point in this process, with files as its standard streams, and checks its exit code."""
+    saved = [os.dup(number) for number in range(3)], sys.argv, sys.stdout, sys.stderr
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("in", "out", "err")]
+        paths[0].write_bytes(stdin.encode() if isinstance(stdin, str) else stdin)
+        with paths[0].open("rb") as source, paths[1].open("w") as sys.stdout, paths[2].open("w") as sys.stderr:
+            for number, stream in enumerate((source, sys.stdout, sys.stderr)):
+                os.dup2(stream.fileno(), number)
+            sys.argv = ["mnmt", *map(str, arguments)]
+            try:
+                with pytest.raises(SystemExit) as stop:
+                    main()
+            finally:
+                for number, original in enumerate(saved[0]):
+                    os.dup2(original, number)
+                    os.close(original)
+                sys.argv, sys.stdout, sys.stderr = saved[1:]
+                for number, handler in handlers.items():
+                    signal.signal(number, handler)
+        result = Result(stop.value.code or 0, *(path.read_bytes().decode() for path in paths[1:]))
+    assert result.code == code, result.err
+    return result
+
+
+@pytest.fixture(scope="session")
+def mnmt():
+    return run_mnmt
+
+
+@pytest.fixture(scope="session")
+def refused():
+    """Runs a command that must fail with one message and no output, and returns the message."""
+
+    def run(*arguments, stdin=b"", code=3):
+        result = run_mnmt(*arguments, stdin=stdin, code=code)
+        assert result.out == ""
+        assert result.err.startswith("mnmt: ") and result.err.count("\n") == 1, result.err
+        return result.err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "MNMT_TEST_DATA" not in os.environ:
+        pytest.skip("MNMT_TEST_DATA does not name a folder of real data")
+    return Path(os.environ["MNMT_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def world(tmp_path_factory):
+    return build_world(tmp_path_factory.mktemp("world"), run_mnmt)
+
+
+@pytest.fixture(scope="session")
+def toy_model(world):
+    """A W2R model that has learned the toy task."""
+    path = world.folder / "toy.pt"
+    run_mnmt("train", *world.training_options("hard"), "--set", "epochs=12", "-o", path)
+    return path
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")

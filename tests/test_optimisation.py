@@ -1,0 +1,41 @@
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+from mnmt_cli.config import TrainingConfig
+from mnmt_cli.training.loss import smoothed_cross_entropy
+from mnmt_cli.training.optimisers import Muon, learning_rate
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 3e-2)])
+def test_the_fused_loss_and_its_gradients_are_torch_s(smoothing, dtype, tolerance):
+    torch.manual_seed(0)
+    inputs = torch.randn(600, 8, requires_grad=True), torch.randn(30, 8, requires_grad=True)
+    targets = torch.randint(30, (600,))
+    ours = smoothed_cross_entropy(*inputs, targets, smoothing, dtype) / 7
+    plain = F.cross_entropy(F.linear(*inputs), targets, label_smoothing=smoothing, reduction="sum") / 7
+    assert_close(ours, plain, rtol=tolerance, atol=0)
+    assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(plain, inputs), rtol=tolerance, atol=tolerance)
+
+
+def test_muon_moves_as_torch_s_bfloat16_one_does():
+    torch.manual_seed(0)
+    start = [torch.randn(shape) for shape in ((8, 24), (24, 8), (8, 24))]
+    ours, theirs = ([matrix.clone().requires_grad_() for matrix in start] for _ in range(2))
+    optimisers = Muon(ours, 0.1, 0.1), torch.optim.Muon(theirs, 0.1, 0.1, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = torch.randn_like(one)
+            other.grad = one.grad.clone()
+        for optimiser in optimisers:
+            optimiser.step()
+    for first, one, other in zip(start, ours, theirs, strict=True):
+        assert (one - other).norm() < 0.05 * (other - first).norm()
+
+
+def test_the_rate_warms_up_and_decays_to_zero():
+    config = TrainingConfig(learning_rate=2.0, warmup_steps=10)
+    rates = [learning_rate(config, step, step / 100) for step in (0, 4, 50, 99)]
+    assert rates == pytest.approx([0.2, 1.0, 1.0, 0.02])

@@ -1,0 +1,62 @@
+from itertools import product
+
+import pytest
+import torch
+
+from mnmt_cli.core.search import beam_search
+from mnmt_cli.text.vocabulary import END, START
+
+WORDS, OUTPUTS = (3, 4, 5), 6
+
+
+def next_scores(sentence, prefix):
+    generator = torch.Generator().manual_seed(hash((sentence, *prefix)) % 2**31)
+    return (2 * torch.randn(OUTPUTS, generator=generator)).log_softmax(dim=0)
+
+
+class Stub:
+    """Scores depend on the whole prefix, so any slip in reordering shows."""
+
+    def __init__(self, sentences):
+        self.rows = [(sentence, ()) for sentence in sentences]
+
+    def step(self, tokens):
+        self.rows = [(s, (*prefix, token)) for (s, prefix), token in zip(self.rows, tokens.tolist(), strict=True)]
+        return torch.stack([next_scores(*row) for row in self.rows])
+
+    def reorder(self, parents):
+        self.rows = [self.rows[row] for row in parents.flatten().tolist()]
+
+
+def mean_score(sentence, tokens):
+    path = (START, *tokens, END)
+    return sum(next_scores(sentence, path[:n])[path[n]].item() for n in range(1, len(path))) / (len(path) - 1)
+
+
+def search(limits, beam, also_banned=None):
+    banned = torch.tensor([[True, True, False, False]]).repeat(len(limits), 1)
+    if also_banned is not None:
+        banned[also_banned, 3] = True
+    return beam_search(Stub(range(len(limits))), torch.tensor(limits), banned, beam)
+
+
+def test_a_wide_beam_equals_exhaustive_search():
+    limits = [3, 1, 4, 2, 4, 3, 4, 4]
+    for sentence, (limit, found) in enumerate(zip(limits, search(limits, 200, also_banned=2), strict=True)):
+        words = WORDS[1:] if sentence == 2 else WORDS
+        every = [tokens for length in range(1, limit + 1) for tokens in product(words, repeat=length)]
+        best = max(every, key=lambda tokens: mean_score(sentence, tokens))
+        assert found.tokens == list(best)
+        assert found.score == pytest.approx(mean_score(sentence, best), abs=1e-5)
+
+
+def test_a_beam_of_one_is_greedy():
+    for sentence, found in enumerate(search([6] * 20, 1)):
+        tokens = []
+        while len(tokens) < 6:
+            scores = next_scores(sentence, (START, *tokens))
+            choice = max((*WORDS, END) if tokens else WORDS, key=lambda token: scores[token])
+            if choice == END:
+                break
+            tokens.append(choice)
+        assert found.tokens == tokens

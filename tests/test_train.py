@@ -1,0 +1,189 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from toy import VARIANTS, sets, write
+
+from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.config import load_config
+from mnmt_cli.corpus.folder import Pair
+from mnmt_cli.streams import exclusive
+from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
+from mnmt_cli.training import run
+from mnmt_cli.training.data import TrainingData
+from mnmt_cli.training.examples import Example
+from mnmt_cli.training.learner import Learner
+
+
+def same_weights(first, second):
+    one, other = Checkpoint.load(first).weights, Checkpoint.load(second).weights
+    return all(torch.equal(one[name], other[name]) for name in one)
+
+
+def accuracy(mnmt, world, checkpoint, image_list, *options):
+    options = ["--ckpt", checkpoint, "--regions", world / "regions", "--image-list", image_list, *options]
+    outputs = mnmt("translate", *options, "-i", world / "test.en").lines
+    return np.mean([output == wanted for output, wanted in zip(outputs, world.lines("test.de"), strict=True)])
+
+
+def stop_after(monkeypatch, steps, error):
+    update = Learner.update
+
+    def failing(self, sources, targets, step, share_done):
+        if step == steps:
+            raise error
+        return update(self, sources, targets, step, share_done)
+
+    monkeypatch.setattr(Learner, "update", failing)
+    monkeypatch.setattr(run, "SAVE_EVERY_SECONDS", 0)
+
+
+@pytest.mark.parametrize("variant", ["regions", "soft", "hard"])
+def test_a_task_that_needs_the_picture_is_learned_but_not_from_shuffled_pictures(mnmt, world, tmp_path, variant):
+    mnmt("train", *world.training_options(variant), *sets("epochs=12"), "-o", tmp_path / "m.pt")
+    names = world.lines("test.images")
+    assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
+    assert accuracy(mnmt, world, tmp_path / "m.pt", write(tmp_path / "shifted", names[1:] + names[:1])) < 0.5
+
+
+def test_training_on_shuffled_pictures_does_not_learn_it(mnmt, world, tmp_path):
+    shutil.copytree(world / "corpus", tmp_path / "corpus")
+    names = world.lines("train.images")
+    write(tmp_path / "corpus/train.images", Random(0).sample(names, len(names)))
+    options = [*world.training_options("regions"), "--corpus", tmp_path / "corpus", *sets("epochs=12")]
+    mnmt("train", *options, "-o", tmp_path / "m.pt")
+    assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") < 0.5
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_interrupted_and_resumed_equals_uninterrupted(mnmt, world, tmp_path, monkeypatch, variant):
+    command = ["train", *world.training_options(variant), *sets("epochs=3"), "-o"]
+    mnmt(*command, tmp_path / "whole.pt")
+    for steps in (7, 20):
+        with monkeypatch.context() as patch:
+            stop_after(patch, steps, SystemExit(143))
+            mnmt(*command, tmp_path / "parts.pt", code=143)
+        assert not (tmp_path / "parts.pt").exists()
+    assert "resuming after step 20" in mnmt(*command, tmp_path / "parts.pt").err
+    assert same_weights(tmp_path / "whole.pt", tmp_path / "parts.pt")
+    whole, parts = (
+        [json.loads(line)["train_loss"] for line in (tmp_path / f"{name}.pt.metrics.jsonl").read_text().splitlines()]
+        for name in ("whole", "parts")
+    )
+    assert whole == parts and len(whole) == 3
+    assert sorted(path.name for path in tmp_path.glob("parts*")) == ["parts.pt", "parts.pt.metrics.jsonl"]
+
+
+def test_a_killed_process_resumes_to_the_same_weights(mnmt, world, toy_model, tmp_path):
+    command = ["train", *world.training_options("hard"), *sets("epochs=12"), "-o", tmp_path / "m.pt"]
+    with subprocess.Popen([sys.executable, "-m", "mnmt_cli", *command], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (tmp_path / "m.pt.resume").exists():
+            time.sleep(0.01)
+        process.kill()
+    assert "resuming" in mnmt(*command).err
+    assert same_weights(tmp_path / "m.pt", toy_model)
+
+
+def test_resuming_with_other_settings_or_data_is_refused(mnmt, refused, world, tmp_path, monkeypatch):
+    command = ["train", *world.training_options("text"), "-o", tmp_path / "m.pt"]
+    stop_after(monkeypatch, 2, SystemExit(143))
+    mnmt(*command, code=143)
+    assert "other dropout, seed" in refused(*command, "--seed", 2, *sets("dropout=0.3"))
+    shutil.copytree(world / "corpus", tmp_path / "corpus")
+    write(tmp_path / "corpus/train.tgt", world.lines("corpus/train.tgt")[::-1])
+    assert "other corpus" in refused(*command, "--corpus", tmp_path / "corpus")
+
+
+def test_a_finished_run_is_not_repeated_and_another_seed_differs(mnmt, world, tmp_path):
+    command = ["train", *world.training_options("text"), *sets("epochs=1", "optimiser=adamw"), "-o", tmp_path / "m.pt"]
+    mnmt(*command)
+    shutil.copy(tmp_path / "m.pt", tmp_path / "first.pt")
+    assert "already trained" in mnmt(*command).err
+    mnmt(*command, "--seed", 2)
+    assert not same_weights(tmp_path / "m.pt", tmp_path / "first.pt")
+
+
+def test_a_second_copy_of_a_run_is_refused(refused, world, tmp_path):
+    with exclusive(tmp_path / "m.pt.lock"):
+        assert "another mnmt" in refused("train", *world.training_options("text"), "-o", tmp_path / "m.pt", code=1)
+
+
+def test_early_stopping_keeps_the_best_epoch(mnmt, world, tmp_path, monkeypatch):
+    scores, seen = iter([10.0, 30.0, 20.0, 25.0, 99.0]), []
+
+    def scripted(model, data):
+        seen.append(model.embedding.weight.clone())
+        return next(scores)
+
+    monkeypatch.setattr(run, "validation_bleu", scripted)
+    mnmt("train", *world.training_options("text"), *sets("patience=2"), "-o", tmp_path / "m.pt")
+    assert len(seen) == 4
+    assert torch.equal(Checkpoint.load(tmp_path / "m.pt").weights["embedding.weight"], seen[1])
+
+
+def test_the_average_trails_the_weights(world):
+    config = load_config("small-text", None, ["width=16", "layers=1", "average_decay=0.1", "warmup_steps=0"])
+    data = TrainingData(config, world / "corpus", None, None)
+    model = Checkpoint(config, data.corpus.text, None, None, False, {}, {}).new_model()
+    learner, before = Learner(model, config.training, torch.device("cpu")), model.embedding.weight.detach().clone()
+    learner.update([data.source_line(data.train[0])], [data.train[0].target], step=50, share_done=0)
+    assert not torch.equal(before, model.embedding.weight)
+    torch.testing.assert_close(learner.average.embedding.weight, 0.1 * before + 0.9 * model.embedding.weight)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(mnmt, refused, world, tmp_path, monkeypatch):
+    command = ["train", *world.training_options("text"), "-o", tmp_path / "m.pt"]
+    assert "not finite" in refused(*command, *sets("learning_rate=1e30"), code=1)
+    stop_after(monkeypatch, 20, FloatingPointError())
+    assert "m.pt.best" in mnmt(*command, code=1).err
+    assert Checkpoint.load(tmp_path / "m.pt.best").history["best_epoch"] == 1
+    assert not (tmp_path / "m.pt").exists()
+
+
+def test_alignments_from_another_corpus_are_refused(refused, world, tmp_path):
+    shutil.copytree(world / "corpus", tmp_path / "corpus")
+    write(tmp_path / "corpus/bpe.codes", world.lines("corpus/bpe.codes")[:-1])
+    options = [*world.training_options("hard"), "--corpus", tmp_path / "corpus", "-o", tmp_path / "m.pt"]
+    assert "run build-wra again" in refused("train", *options)
+
+
+def test_inputs_that_the_model_lacks_or_would_ignore_are_errors(refused, world, tmp_path):
+    command = ["train", "--corpus", world / "corpus", "-o", tmp_path / "m.pt"]
+    assert "needs --regions" in refused(*command, code=2)
+    assert "ignore --regions" in refused(*command, "--preset", "small-text", "--regions", world / "regions", code=2)
+    assert "hide_words" in refused(*command, "--preset", "small-text", *sets("hide_words=purple"), code=2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_always_saw_a_photo_needs_one(mnmt, refused, world, tmp_path):
+    shutil.copytree(world / "corpus", tmp_path / "corpus")
+    write(tmp_path / "corpus/train.images", [name or "train1.jpg" for name in world.lines("train.images")])
+    command = ["train", *world.training_options("regions"), "--corpus", tmp_path / "corpus", *sets("epochs=1")]
+    mnmt(*command, "-o", tmp_path / "always.pt")
+    mnmt(*command, *sets("photo_dropout=0.2"), "-o", tmp_path / "mostly.pt")
+    assert "give --images" in refused("translate", "--ckpt", tmp_path / "always.pt", stdin="A dog.", code=2)
+    assert len(mnmt("translate", "--ckpt", tmp_path / "mostly.pt", stdin="A dog.").lines) == 1
+
+
+def test_hidden_and_copied_words_leave_no_trace_in_the_alignment():
+    pair = Pair(["a", "r@@", "ed", "tr@@", "am", "in", "rome"], ["Eine", "rote", "Tram", "in", "Rom"], "1.jpg")
+    vocabulary = Vocabulary(pair.source, pair.target)
+    example = Example.of(pair, np.arange(1, 8, dtype=np.float16)[None], vocabulary, {"red"})
+    varied = example.varied(vocabulary, Random(0), copy_rate=1, hide_rate=1)
+    source = vocabulary.decode(varied.source)
+    assert source[2] in COPIES and source == ["a", HIDDEN, source[2], "in", "rome"]
+    assert vocabulary.decode(varied.target) == ["Eine", "rote", source[2], "in", "Rom"]
+    assert varied.similarities.tolist() == [[1, 0, 0, 6, 7]]
+
+
+@pytest.mark.cuda
+def test_a_model_trained_on_cuda_translates_on_both_devices(mnmt, world, tmp_path):
+    mnmt("train", *world.training_options("hard"), *sets("epochs=12"), "--device", "cuda", "-o", tmp_path / "m.pt")
+    for device in ("cuda", "cpu"):
+        assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images", "--device", device) > 0.9
