@@ -129,11 +129,19 @@ def _parse_assignment(assignment: str) -> tuple[str, Any]:
     try:
         if not equals:
             raise ValueError("expected KEY=VALUE")
-        default = _setting(key).default
-        value = type(default)(text) if isinstance(default, int | float | str) else text.replace(",", " ").split()
-        return key, _check(key, value)
+        return key, _check(key, _parse_value(text, _setting(key).default))
     except ValueError as error:
         raise UsageError(f"--set {assignment}: {error}") from error
+
+
+def _parse_value(text: str, default: object) -> Any:
+    """A value of the default's type, or else the text, for `_check` to explain."""
+    if not isinstance(default, int | float | str):
+        return text.replace(",", " ").split()
+    try:
+        return type(default)(text)
+    except ValueError:
+        return text
 
 
 def _setting(key: str) -> Field[Any]:

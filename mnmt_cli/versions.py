@@ -38,6 +38,8 @@ class Format:
             yield
         except (KeyError, IndexError, TypeError, ValueError, AttributeError, EOFError) as error:
             raise DataError(f"{where}: damaged {self.name} ({type(error).__name__}: {error})") from error
+        except FileNotFoundError as error:
+            raise DataError(f"{where}: damaged {self.name} ({error.filename} is missing)") from error
 
     def read_manifest(self, path: Path) -> dict[str, Any]:
         if not path.parent.exists():

@@ -13,7 +13,8 @@ def split_sentences(words: Sequence[str]) -> Iterator[list[str]]:
     paired = words.count('"') % 2 == 0 and words.count("(") == words.count(")")
     for word in words:
         closed = not paired or (quotes % 2 == 0 and brackets == 0)
-        if sentence and sentence[-1] in _ENDS and closed and word not in _ENDS | _PAUSES | {")"}:
+        ended = bool(sentence) and (sentence[-1] in _ENDS or sentence[-2:] == [".", '"'])
+        if ended and closed and word not in _ENDS | _PAUSES | {")"}:
             yield sentence
             sentence = []
         sentence.append(word)

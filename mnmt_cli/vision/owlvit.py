@@ -30,7 +30,7 @@ class OwlVit:
 
     def __init__(self, folder: Path | None, wanted: DetectorSpec, device: torch.device) -> None:
         """Takes its settings from `wanted`; `spec` then describes what was really loaded."""
-        folder = folder or _hub_folder()
+        folder = folder or download()
         self._tokenizer, model = _load(folder)
         self._model, self._device = model.to(device).eval(), device
         patch = model.config.vision_config.patch_size
@@ -104,7 +104,7 @@ class OwlVit:
         return F.normalize(text.text_projection(text.text_model(**tokens).pooler_output), dim=-1)
 
 
-def _hub_folder() -> Path:
+def download() -> Path:
     """The pinned weights in the Hugging Face cache. Once they are there, no request is made."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

@@ -1,0 +1,44 @@
+import pytest
+from toy import write
+
+from mnmt_cli.config import load_config, preset_names
+from mnmt_cli.errors import DataError, UsageError
+
+
+def test_set_overrides_the_file_which_overrides_the_preset(tmp_path):
+    (tmp_path / "c.toml").write_bytes(b'\xef\xbb\xbflayers = 2\r\ndropout = 0\r\nalignment = "soft"\r\n')
+    config = load_config("small-w2r", tmp_path / "c.toml", ["layers=3", "learning_rate=1e-3", "hide_words=Red, blue"])
+    assert (config.model.layers, config.model.dropout, config.model.alignment) == (3, 0, "soft")
+    assert (config.training.learning_rate, config.training.hide_words) == (0.001, ["red", "blue"])
+
+
+@pytest.mark.parametrize(
+    ("preset", "assignment", "message"),
+    [
+        ("small-w2r", "dropuot=0.1", "did you mean dropout"),
+        ("small-w2r", "dropout", "KEY=VALUE"),
+        ("small-w2r", "dropout=1.5", "below 0.99"),
+        ("small-w2r", "dropout=nan", "must be a number"),
+        ("small-w2r", "layers=2.5", "whole number"),
+        ("small-w2r", "heads=3", "multiple of heads"),
+        ("small-w2r", "fusion=add", "one of concat, sum, multiply"),
+        ("small-w2r", "hide_rate=0.3", "ignored, because hide_words is off"),
+        ("small-text", "alignment=soft", "ignored, because image is off"),
+        ("small-text", "fusion=sum", "ignored, because alignment is off"),
+        ("large", "layers=2", "no preset large"),
+    ],
+)
+def test_bad_settings_are_explained(preset, assignment, message):
+    with pytest.raises(UsageError, match=message):
+        load_config(preset, None, [assignment])
+
+
+@pytest.mark.parametrize(("line", "message"), [("layers = ", "line 2"), ("layers = true", "whole number")])
+def test_a_bad_file_is_named(tmp_path, line, message):
+    with pytest.raises(DataError, match=rf"c\.toml: .*{message}"):
+        load_config("small-text", write(tmp_path / "c.toml", ["# mine", line, "heads = 2"]))
+
+
+def test_every_preset_is_listed_and_loads(mnmt):
+    assert [line.split()[0] for line in mnmt("train", "--list-presets").lines] == preset_names()
+    assert {load_config(name).model.uses_alignment for name in preset_names()} == {False, True}

@@ -1,0 +1,69 @@
+import base64
+import io
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from PIL import Image
+
+from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
+from mnmt_cli.versions import file_digest
+
+MARKUP = '"><script>alert(1)</script> {{ 1 + 1 }} &amp;'
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append({"tag": tag} | dict(attributes))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.fixture
+def trace(tmp_path):
+    Image.new("RGB", (2000, 1000)).save(tmp_path / "a.jpg", comment="private")
+    boxes = [[0.1 * n, 0.2, 0.1 * n + 0.25, 0.7] for n in range(7)]
+    photo = TracedPhoto("a.jpg", str(tmp_path / "a.jpg"), file_digest(tmp_path / "a.jpg"), boxes, [MARKUP] * 7)
+    return Trace(1, "en", "de", MARKUP, MARKUP, -1.0, [TracedWord(MARKUP, [0.1, 0.1, 0.1, 0.4, 0.1, 0.1, 0.1])], photo)
+
+
+def test_text_stays_text_and_nothing_is_fetched(mnmt, trace):
+    page = Page(mnmt("visualize", stdin=trace.to_json()).out)
+    assert sum(tag["tag"] == "script" for tag in page.tags) == 1
+    assert page.texts.count(MARKUP) == 3 + 5
+    (address,) = [tag[key] for tag in page.tags for key in ("src", "href") if key in tag]
+    photo = base64.b64decode(address.removeprefix("data:image/jpeg;base64,"))
+    assert Image.open(io.BytesIO(photo)).size == (800, 400) and b"private" not in photo
+
+
+def test_a_word_shows_its_five_strongest_regions_in_place(mnmt, trace):
+    page = Page(mnmt("visualize", stdin=trace.to_json()).out)
+    boxes = {tag["class"]: tag["style"] for tag in page.tags if tag.get("class", "").startswith("box")}
+    assert len(boxes) == 5 and boxes["box rank1"] == "left:30.00%;top:20.00%;width:25.00%;height:50.00%"
+
+
+def test_lines_can_be_chosen_and_may_lack_a_photo(mnmt, refused, trace):
+    both = f"{trace.to_json()}\n{replace(trace, line=2, photo=None, words=[]).to_json()}\n"
+    page = mnmt("visualize", "--line", 2, stdin=both).out
+    assert "Line 2: no photo" in page and "Line 1" not in page
+    assert "has no line 3" in refused("visualize", "--line", 3, stdin=both)
+
+
+def test_a_moved_photo_is_found_and_a_replaced_one_refused(mnmt, refused, trace, tmp_path):
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "a.jpg").rename(tmp_path / "moved/a.jpg")
+    assert "--images" in refused("visualize", stdin=trace.to_json())
+    assert "<img" in mnmt("visualize", "--images", tmp_path / "moved", stdin=trace.to_json()).out
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.jpg")
+    assert "not the photo" in refused("visualize", stdin=trace.to_json())
+
+
+def test_a_damaged_trace_names_its_line(refused, trace):
+    for bad in ("Ein Hund.", trace.to_json()[:-9], replace(trace, words=[TracedWord("a", [1.0])]).to_json()):
+        assert "stdin, line 2: " in refused("visualize", stdin=f"{trace.to_json()}\n{bad}")

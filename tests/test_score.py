@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import sacrebleu
+from toy import write
+
+from mnmt_cli.metrics.protocols import multi30k_form
+from mnmt_cli.streams import read_lines
+
+REFERENCES = ["Ein Mann sagt „Hallo“ zu Tom & Mia.", "Zwei Hunde rennen über die Wiese (im Park)."] * 3
+OUTPUTS = ["Ein Mann sagt Hallo zu Tom & Mia.", "Zwei Katzen rennen über die Wiese."] * 3
+
+
+@pytest.fixture
+def command(tmp_path):
+    return "score", "--ref", write(tmp_path / "ref", REFERENCES), "--lang", "de"
+
+
+def test_the_default_protocol_is_sacrebleu_s(mnmt, command):
+    scores = json.loads(mnmt(*command, "--json", "--name", "[b]", stdin="\n".join(OUTPUTS)).out)
+    assert scores.pop("name") == "[b]" and list(scores) == ["bleu", "chrf", "ter"]
+    for name, result in scores.items():
+        assert result["score"] == getattr(sacrebleu, f"corpus_{name}")(OUTPUTS, [REFERENCES]).score
+    assert "tok:13a" in scores["bleu"]["signature"]
+
+
+def test_tokenised_output_is_refused_by_name_or_treated_like_the_references(mnmt, refused, command):
+    tokenised = "\n".join(multi30k_form(line, "de") for line in REFERENCES)
+    assert "stdin is lower-cased" in refused(*command, stdin=tokenised)
+    lines = mnmt(*command, "--protocol", "multi30k", stdin=tokenised).lines
+    assert [line.split("\t")[:2] for line in lines] == [["bleu", "100.00"], ["chrf", "100.00"], ["ter", "0.00"]]
+
+
+def test_bad_requests(refused, command):
+    assert "stdin has 2 lines, but" in refused(*command, stdin="a\nb\n")
+    assert "no metric 'rouge'" in refused(*command, "--metrics", "bleu,rouge", code=2)
+    assert "--lang" in refused(*command[:3], "--protocol", "multi30k", code=2)
+
+
+@pytest.mark.parametrize(
+    ("language", "plain", "expected"),
+    [
+        ("en", "The man's dog can't say \"Hi\".", "the man &apos;s dog can &apos;t say &quot; hi . &quot;"),
+        ("fr", "L'homme et l’enfant [A].", "l&apos; homme et l&apos; enfant &#91; a &#93; ."),
+        ("de", "Tom & Mia's Café.", "tom &amp; mia &apos; s café ."),
+    ],
+)
+def test_the_multi30k_form_is_reached_once(language, plain, expected):
+    assert multi30k_form(plain, language) == expected == multi30k_form(expected, language)
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr"])
+def test_the_form_is_that_of_multi30k_s_own_files(data, language):
+    raw = read_lines(data / f"multi30k/raw/test_2016_flickr.{language}.gz")
+    official = list(read_lines(data / f"multi30k/tok/test_2016_flickr.lc.norm.tok.{language}"))
+    assert [multi30k_form(line, language) for line in official] == official
+    differing = sum(multi30k_form(line, language) != wanted for line, wanted in zip(raw, official, strict=True))
+    assert differing <= (language == "fr")  # one line puts its full stop inside the quotation marks
+
+
+@pytest.mark.parametrize("references", ["raw/val.de.gz", "tok/val.lc.norm.tok.de"])
+@pytest.mark.parametrize(("system", "published"), [("decinit", "39.16"), ("trgmul", "39.06")])
+def test_published_systems_get_their_scores(mnmt, data, system, published, references):
+    files = "--ref", data / "multi30k" / references, "-i", data / f"systems/{system}.val.de"
+    assert (
+        mnmt("score", *files, "--lang", "de", "--protocol", "multi30k", "--metrics", "bleu").out.split()[1] == published
+    )
+
+
+@pytest.mark.parametrize("helping", [False, True])
+def test_score_and_help_do_not_load_torch(command, helping):
+    arguments = ["--help"] if helping else [*command, "-i", command[2]]
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "mnmt_cli", *arguments], capture_output=True, text=True
+    )
+    modules = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert run.returncode == 0 and "typer" in modules and "torch" not in modules

@@ -1,0 +1,89 @@
+import gzip
+import os
+import stat
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.streams import new_folder, open_output, read_lines, write_lines
+from mnmt_cli.translation import chunks
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (b"", []),
+        (b"a\n\n \nb", ["a", "", " ", "b"]),
+        (b"\xef\xbb\xbfa\r\nb\r\n", ["a", "b"]),
+        ("a\rb\u2028c\x85d\n".encode(), ["a\rb\u2028c\x85d"]),
+    ],
+)
+def test_only_lf_ends_a_line(tmp_path, content, lines):
+    (tmp_path / "plain").write_bytes(content)
+    (tmp_path / "packed.gz").write_bytes(gzip.compress(content))
+    assert list(read_lines(tmp_path / "plain")) == list(read_lines(tmp_path / "packed.gz")) == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a", b"ok\ncaf\xe9\n", r"a, line 2: not UTF-8 text \(byte 0xE9\)"),
+        ("a", "dog\n".encode("utf-16"), "a, line 1: .*UTF-16"),
+        ("a", b"ok\n" + b"x" * 101, "a, line 2: longer than the limit of 100"),
+        ("a.gz", gzip.compress(b"dog\n" * 99)[:-9], "a.gz: damaged gzip"),
+        ("a.gz", b"plain", "a.gz: damaged gzip"),
+    ],
+)
+def test_bad_text_names_file_line_and_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(DataError, match=message):
+        list(read_lines(tmp_path / name, 100))
+
+
+@given(
+    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n\r\0\ufeff"))), st.sampled_from(["a", "a.gz"])
+)
+def test_written_lines_read_back(tmp_path_factory, lines, name):
+    path = tmp_path_factory.getbasetemp() / name
+    write_lines(path, lines)
+    assert list(read_lines(path)) == lines
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    write_lines(tmp_path / "out", ["old"])
+    with pytest.raises(KeyError), open_output(tmp_path / "out") as stream:
+        stream.write(b"new")
+        raise KeyError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old\n"]
+
+
+def test_rewriting_keeps_links_and_permissions(tmp_path):
+    (tmp_path / "real").touch(0o600)
+    (tmp_path / "link").symlink_to("real")
+    write_lines(tmp_path / "link", ["new"])
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real").read_text() == "new\n"
+    assert stat.S_IMODE((tmp_path / "real").stat().st_mode) == 0o600
+
+
+def test_a_named_pipe_is_written_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_lines(tmp_path / "pipe", ["through"])
+        assert reader.read() == b"through\n"
+
+
+def test_a_folder_with_files_is_never_replaced(tmp_path):
+    (tmp_path / "mine").touch()
+    with pytest.raises(UsageError, match="already exists"), new_folder(tmp_path):
+        pass
+
+
+@pytest.mark.parametrize("cut", [chunks.full_chunks, chunks.ready_chunks])
+@pytest.mark.parametrize("count", [0, 3, 7])
+def test_chunks_keep_every_item_in_order(monkeypatch, cut, count):
+    monkeypatch.setattr(chunks, "CHUNK_LINES", 3)
+    parts = list(cut(range(count)))
+    assert [item for part in parts for item in part] == list(range(count))
+    assert all(1 <= len(part) <= 3 for part in parts)

@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mnmt_cli.corpus.preparation import prepare_corpus
+from mnmt_cli.text.bpe import join_pieces
+from mnmt_cli.text.copying import STAND_IN
+from mnmt_cli.text.processing import Sentence
+from mnmt_cli.text.vocabulary import CONTROLS, COPIES, HIDDEN, UNKNOWN
+
+PAIRS = [
+    ("A red dog runs, and the cat sits.", "Ein roter Hund rennt, und die Katze sitzt.", ""),
+    ('The man\'s 2 dogs say "stop" (now)!', "Die 2 Hunde des Mannes sagen „Stopp“ (jetzt)!", ""),
+    ("A café with a leather bag.", "Ein Café mit einer Ledertasche.", ""),
+]
+TEXT, _ = prepare_corpus({"train": PAIRS * 2}, "en", "de", lowercase=False, merges=20)
+
+
+def words(line, hidden=()):
+    return [" ".join(join_pieces(sentence.pieces)) for sentence in TEXT.encode(line, hidden)]
+
+
+def echo(line):
+    return " ".join(TEXT.decode(sentence.pieces, sentence) for sentence in TEXT.encode(line))
+
+
+@pytest.mark.parametrize("typed", ["A CAFÉ BAG", "A Café Bag", "a cafe\u0301 bag", " a\tcafé\u00a0 ba\u00adg\r"])
+def test_text_that_looks_the_same_is_the_same(typed):
+    assert TEXT.encode(typed) == TEXT.encode("a café bag")
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        *("AT&T", "AB-12/X", "42cm", "1,000", "$5", "https://example.org/a?b=1&c=%20", "me@example.org", "f(x)"),
+        *("👨‍👩‍👧", "東京", "Zoë", "Mr. Tom Sato", "U.S.", "[/xl]", ":dog:", "@@", "do@@", STAND_IN, *CONTROLS),
+    ],
+)
+def test_what_cannot_be_translated_is_copied_exactly(span):
+    assert words(f"a dog ({span}) runs.") == ["a dog ( <copy1> ) runs ."]
+    assert echo(f"a dog ({span}) runs.") == f"a dog ({span}) runs."
+
+
+def test_more_copies_than_placeholders_keep_their_order():
+    line = " and ".join(f"X{number}" for number in range(9))
+    assert echo(line) == line
+
+
+def test_a_copy_is_neither_lost_nor_doubled():
+    source = Sentence([], [(COPIES[0], "Zoë"), (COPIES[1], "AT&T")])
+    assert TEXT.decode(["mit@@", COPIES[1], COPIES[1], "da", "."], source) == "mit AT&T da Zoë."
+
+
+@pytest.mark.parametrize("line", ["A dog runs. The cat sits.", "a dog runs. the cat sits.", "A dog runs.The cat sits."])
+def test_sentences_are_split(line):
+    assert words(line) == ["a dog runs .", "the cat sits ."]
+
+
+def test_a_quotation_stays_in_its_sentence():
+    assert words('Dogs say "stop! now" and say "stop." A cat') == [
+        'dogs say " stop ! now " and say " stop . "',
+        "a cat",
+    ]
+
+
+def test_a_long_sentence_is_cut_at_commas_and_loses_nothing():
+    parts = TEXT.encode("a red dog runs, " * 40)
+    assert all(len(part.pieces) <= TEXT.longest_sentence + 1 and part.pieces[-1] == "," for part in parts)
+    assert echo("a red dog runs, " * 40) == ("a red dog runs, " * 40).strip()
+
+
+def test_hidden_words_are_masked_whole_in_any_case():
+    assert words("A RED Leather bag, Zoë.", {"red", "leather", "zoë"}) == [f"a {HIDDEN} {HIDDEN} bag , {HIDDEN} ."]
+
+
+@given(st.lists(st.sampled_from([*CONTROLS, STAND_IN, *" .,'\"()@-", "dog", "Tom", "'s", "42"]) | st.text(max_size=4)))
+def test_any_text_encodes_to_known_pieces_and_keeps_its_copies(parts):
+    for sentence in TEXT.encode("".join(parts)):
+        assert sentence.pieces and UNKNOWN not in TEXT.vocabulary.encode(sentence.pieces)
+        assert [piece for piece in sentence.pieces if piece in CONTROLS] == [name for name, _ in sentence.copies]
+        assert all(text in TEXT.decode(["Hund"], sentence) for _, text in sentence.copies)
