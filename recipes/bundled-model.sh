@@ -39,9 +39,17 @@ evaluate() {
     done
 }
 
+# The control: each line that has a photo gets that of the line halfway round the list.
+wrong_photos() {
+    awk 'NR == FNR { if ($0 != "") names[count++] = $0; next }
+         { print ($0 == "" ? "" : names[(seen++ + int(count / 2)) % count]) }' "$1" "$1"
+}
+
 for split in val test_2016_flickr test_2017_flickr; do
-    if grep -q . "$work/corpus/$split.images"; then
-        evaluate $split photos --regions "$work/regions" --image-list "$work/corpus/$split.images"
+    list=$work/corpus/$split.images
+    if grep -q . "$list"; then
+        evaluate $split photos --regions "$work/regions" --image-list "$list"
+        evaluate $split wrong-photos --regions "$work/regions" --image-list <(wrong_photos "$list")
     fi
     evaluate $split text
 done | tee "$work/scores.jsonl"
