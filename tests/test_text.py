@@ -41,6 +41,34 @@ def test_what_cannot_be_translated_is_copied_exactly(span):
     assert echo(f"a dog ({span}) runs.") == f"a dog ({span}) runs."
 
 
+@pytest.mark.parametrize(
+    "typed", ["The Red Roses And A Dog", "The Red Roses and the Dog", "THE RED ROSES AND A DOG 4cm"]
+)
+def test_capitals_on_ordinary_words_mark_no_names(typed):
+    assert TEXT.encode(typed) == TEXT.encode(typed.lower())
+    assert words("The red Roses and a dog") == ["the red <copy1> and a dog"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("a dog ,runs ,and sits", ["a dog , runs , and sits"]),
+        ("a dog(red)", ["a dog ( red )"]),
+        ("a dog runs.a cat", ["a dog runs .", "a cat"]),
+        ("a dog runs... a cat", ["a dog runs <copy1>", "a cat"]),
+        ("😀 a dog🐶", ["<copy1>", "a dog", "<copy1>"]),
+        ("a dog runs :-) #cat", ["a dog runs", "<copy1>"]),
+        ("a dog" + "!" * 400, ["a dog ! ! !"]),
+    ],
+)
+def test_known_words_are_freed_from_what_is_typed_around_them(typed, expected):
+    assert words(typed) == expected
+
+
+def test_a_german_apostrophe_stays_in_its_word():
+    assert TEXT.decode(["bei", "Joe", "'", "s", "."], Sentence([], [])) == "bei Joe's."
+
+
 def test_more_copies_than_placeholders_keep_their_order():
     line = " and ".join(f"X{number}" for number in range(9))
     assert echo(line) == line
@@ -69,8 +97,14 @@ def test_a_long_sentence_is_cut_at_commas_and_loses_nothing():
     assert echo("a red dog runs, " * 40) == ("a red dog runs, " * 40).strip()
 
 
+def test_a_long_sentence_without_commas_leaves_no_stub():
+    assert [len(part.pieces) for part in TEXT.encode("a " * (TEXT.longest_sentence + 2))] == [16, 16]
+
+
 def test_hidden_words_are_masked_whole_in_any_case():
-    assert words("A RED Leather bag, Zoë.", {"red", "leather", "zoë"}) == [f"a {HIDDEN} {HIDDEN} bag , {HIDDEN} ."]
+    assert words("A RED Leather bag, Zoë Sato.", {"red", "leather", "zoë"}) == [
+        f"a {HIDDEN} {HIDDEN} bag , {HIDDEN} <copy1> ."
+    ]
 
 
 @given(st.lists(st.sampled_from([*CONTROLS, STAND_IN, *" .,'\"()@-", "dog", "Tom", "'s", "42"]) | st.text(max_size=4)))

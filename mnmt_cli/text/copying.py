@@ -1,47 +1,91 @@
 """Find what must reach the translation untouched: names, numbers, codes, addresses, other scripts."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable
+from dataclasses import dataclass
 
 # Stands for a copied span while Moses runs. Text that holds it is itself copied, so the two never mix.
 STAND_IN = "Xqcopyqx"
 
 _OPENING, _CLOSING = "\"'“„‘«(", "\"'”“’»).,:;!?…"
 _LETTERS = r"[^\W\d_]+"
-_PROSE = re.compile(rf"(?:\d+-(?=[a-z]{{3}}))?{_LETTERS}(?:(?:[-'’`´/,;–—(]|--|\.\.\.|…){_LETTERS})*")
+_PROSE = re.compile(rf"(?:\d+-(?=[a-z]{{3}}))?{_LETTERS}(?:(?:[-'’`´/,;–—]|--|\.\.\.|…){_LETTERS})*")
 _PUNCTUATION = re.compile(r"[-–—&/]*")
 _ABBREVIATION = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|vs")
-_GLUED_SENTENCES = re.compile(r"([a-z]{2,}[.!?])([A-Z][a-z]*)")
-_EMOJI_AT_EDGE = re.compile(r"([\u2600-\u27bf\U0001f000-\U0001faff][^\w\s]*)")
+_EMOTICON = re.compile(r"[:;=]-?[()DPp]+")
+_TAG = re.compile(r"\[\w+\]|:\w+:")
+_GLUE = re.compile(r"([\u2600-\u27bf\U0001f000-\U0001faff][^\w\s]*|#\w+|[.,;:!?()\"*~&\[\]]+|^-|-$)")
 
 
-def set_aside(text: str, known: Container[str], can_spell: Callable[[str], bool]) -> tuple[str, list[str]]:
-    """`text` with STAND_IN for each run of words to copy, and those runs in order."""
-    capitals_mean_names = not text.isupper()
-    kept: list[str] = []
-    copies: list[str] = []
-    for chunk in (part for typed in text.split() for part in _unglue(typed, known)):
-        before, word, after = _strip_punctuation(chunk)
-        if not _must_copy(word, known, can_spell, capitals_mean_names):
-            kept.append(chunk)
-        elif not before and kept and kept[-1].endswith(STAND_IN):
-            copies[-1] += f" {word}"
-            kept[-1] += after
-        else:
-            copies.append(word)
-            kept.append(before + STAND_IN + after)
-    return " ".join(kept), copies
+class Verbatim(str):
+    """A run of words to copy."""
+
+    @property
+    def is_decoration(self) -> bool:
+        """Emoji, emoticons and hashtags have no part in a sentence's grammar."""
+        return all(part[0] == "#" or _EMOTICON.fullmatch(part) or not re.search(r"\w", part) for part in self.split())
 
 
-def _unglue(chunk: str, known: Container[str]) -> list[str]:
-    """Parts known words from a following sentence or an emoji that was typed with no space."""
-    glued = _GLUED_SENTENCES.fullmatch(chunk)
-    parts = list(glued.groups()) if glued else [part for part in _EMOJI_AT_EDGE.split(chunk) if part]
-    words = [_strip_punctuation(part)[1].lower() for part in parts if not _EMOJI_AT_EDGE.fullmatch(part)]
-    return parts if words and all(word in known for word in words) else [chunk]
+@dataclass(frozen=True)
+class Lexicon:
+    """What a model can translate. Both tests take a lower-case word."""
+
+    knows: Callable[[str], bool]
+    can_spell: Callable[[str], bool]
+
+    def set_aside(self, text: str) -> tuple[str, list[Verbatim]]:
+        """`text` with STAND_IN for each run of words to copy, and those runs in order."""
+        capitals_mean_names = not self._is_headline(text)
+        kept: list[str] = []
+        copies: list[Verbatim] = []
+        for chunk in (part for typed in text.split() for part in self._unglue(typed)):
+            before, word, after = _strip_punctuation(chunk)
+            opens_with_plural = not kept and len(word) > 5 and self.knows(word.lower().removesuffix("s"))
+            if not self._must_copy(word, capitals_mean_names and not opens_with_plural):
+                kept.append(chunk)
+            elif not before and kept and kept[-1].endswith(STAND_IN):
+                copies[-1] = Verbatim(f"{copies[-1]} {word}")
+                kept[-1] += after
+            else:
+                copies.append(Verbatim(word))
+                kept.append(before + STAND_IN + after)
+        return " ".join(kept), copies
+
+    def _is_headline(self, text: str) -> bool:
+        """Whether ordinary words are capitalised too, as in UPPER CASE or Title Case."""
+        words = [word for chunk in text.split() if (word := _strip_punctuation(chunk)[1]).isalpha()]
+        capitalised = sum(not word.islower() and self.knows(word.lower()) for word in words)
+        small = [word for word in words if word.islower()]
+        if not small:
+            return capitalised >= 2 or text.isupper()
+        return capitalised > max(2, len(small)) and all(len(word) <= 4 for word in small)
+
+    def _unglue(self, chunk: str) -> list[str]:
+        """Parts known words from punctuation, emoji and hashtags that were typed with no space."""
+        word = _strip_punctuation(chunk)[1]
+        if _TAG.fullmatch(word) or not self._must_copy(word, capitals_mean_names=False):
+            return [chunk]
+        parts = _GLUE.split(chunk)
+        words = [part.lower() for part in parts[::2] if part]
+        ordinary = all(part.isalpha() and self.knows(part) for part in words) and (
+            len(words) == 1 or len("".join(words)) > 3
+        )
+        return [part for part in parts if part] if ordinary else [chunk]
+
+    def _must_copy(self, word: str, capitals_mean_names: bool) -> bool:
+        if STAND_IN.lower() in word.lower():
+            return True
+        if self.knows(word.lower()) or _PUNCTUATION.fullmatch(word):
+            return False
+        if not _PROSE.fullmatch(word):
+            return True
+        unknown = [part for part in re.findall(_LETTERS, word) if not self.knows(part.lower())]
+        return any((capitals_mean_names and not part.islower()) or not self.can_spell(part.lower()) for part in unknown)
 
 
 def _strip_punctuation(chunk: str) -> tuple[str, str, str]:
+    if _EMOTICON.fullmatch(chunk):
+        return "", chunk, ""
     start = len(chunk) - len(chunk.lstrip(_OPENING))
     word = chunk[start:].rstrip(_CLOSING)
     rest = chunk[start + len(word) :]
@@ -53,14 +97,3 @@ def _strip_punctuation(chunk: str) -> tuple[str, str, str]:
     elif word[-2:].lower() in ("'s", "’s"):
         word = word[:-2]
     return chunk[:start], word, chunk[start + len(word) :]
-
-
-def _must_copy(word: str, known: Container[str], can_spell: Callable[[str], bool], capitals_mean_names: bool) -> bool:
-    if STAND_IN.lower() in word.lower():
-        return True
-    if word.lower() in known or _PUNCTUATION.fullmatch(word):
-        return False
-    if not _PROSE.fullmatch(word):
-        return True
-    unknown = [part for part in re.findall(_LETTERS, word) if part.lower() not in known]
-    return any((capitals_mean_names and not part.islower()) or not can_spell(part.lower()) for part in unknown)

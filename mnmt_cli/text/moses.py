@@ -1,5 +1,6 @@
 """Moses punctuation normalising, tokenising and detokenising."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -26,7 +27,9 @@ class Moses:
         return list(self._tokeniser.tokenize(self._normaliser.normalize(tidy(text)), escape=False))
 
     def detokenise(self, words: Sequence[str]) -> str:
-        return str(self._detokeniser.detokenize(words, unescape=False))
+        # In German, Moses sets an apostrophe apart and then takes it for a quotation mark.
+        rejoined = re.sub(r"(?<=[\w>]) ' s\b", "'s", " ".join(words))
+        return str(self._detokeniser.detokenize(rejoined.split(), unescape=False))
 
     def escape(self, text: str) -> str:
         return str(self._tokeniser.escape_xml(text))

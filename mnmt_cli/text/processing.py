@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import pairwise
 
 from mnmt_cli.text.bpe import MARKER, Segmenter, word_spans
-from mnmt_cli.text.copying import STAND_IN, set_aside
+from mnmt_cli.text.copying import STAND_IN, Lexicon, Verbatim
 from mnmt_cli.text.moses import moses, tidy
-from mnmt_cli.text.sentences import split_long, split_sentences
+from mnmt_cli.text.sentences import ENDS, split_long, split_sentences
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
 
 LONGEST_WORD = 64  # characters; a longer one is copied
+_TYPESET = str.maketrans({"\u2010": "-", "\u2011": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Sentence:
 
     pieces: list[str]
     copies: list[tuple[str, str]]
+
+    @property
+    def has_words(self) -> bool:
+        """If not, it is its own translation: a model would make something up."""
+        return any(piece not in COPIES and any(map(str.isalpha, piece)) for piece in self.pieces)
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,13 @@ class TextProcessing:
 
     def encode(self, line: str, hidden: Container[str] = ()) -> list[Sentence]:
         """The sentences of a plain line, with each lower-case word in `hidden` masked."""
-        text, spans = set_aside(tidy(line), self._known, self._can_spell)
-        copied = iter(spans)
+        lexicon = Lexicon(lambda word: word in self._known or word in hidden, self._can_spell)
+        text, copies = lexicon.set_aside(tidy(line).translate(_TYPESET))
+        words = [HIDDEN if word in hidden else word for word in self._tokenise(text, iter(copies))]
         return [
-            self._sentence(part, copied, hidden)
-            for words in split_sentences(list(self._tokenise(text)))
-            for part in split_long(words, lambda word: len(self._pieces_of(word)), self.longest_sentence)
+            self._sentence(part)
+            for sentence in split_sentences(words)
+            for part in split_long(sentence, lambda word: len(self._pieces_of(word)) or 1, self.longest_sentence)
         ]
 
     def decode(self, pieces: Sequence[str], source: Sentence) -> str:
@@ -78,32 +85,31 @@ class TextProcessing:
     def _can_spell(self, word: str) -> bool:
         return len(word) <= LONGEST_WORD and self._spellable.issuperset(self.segment_source([word]))
 
-    def _tokenise(self, text: str) -> Iterator[str]:
-        for word in moses(self.source_language).tokenise(text):
-            if STAND_IN in word:
-                before, _, after = word.partition(STAND_IN)
-                yield from filter(None, (before, STAND_IN, after))
-                continue
-            word = word.lower()
-            # Moses leaves a full stop on its word when lower case follows, as if it were an abbreviation.
-            glued = word.endswith(".") and len(word) > 3 and word[:-1].isalpha() and word not in self._known
-            yield from (word[:-1], ".") if glued else (word,)
+    def _tokenise(self, text: str, copies: Iterator[Verbatim]) -> Iterator[str]:
+        for token in moses(self.source_language).tokenise(text):
+            before, copied, after = token.partition(STAND_IN)
+            word = token.lower()
+            if copied:
+                yield from filter(None, (before, next(copies), after))
+            elif word.endswith(".") and len(word) > 3 and word[:-1].isalpha() and word not in self._known:
+                yield from (word[:-1], ".")  # before lower case, Moses takes a full stop for an abbreviation's
+            else:
+                yield word
 
     def _pieces_of(self, word: str) -> list[str]:
-        return self.segment_source([word]) if word != STAND_IN and self._can_spell(word) else [STAND_IN]
+        """Empty for a word that must be copied."""
+        if isinstance(word, Verbatim):
+            return []
+        return [HIDDEN] if word == HIDDEN else self.segment_source([word]) if self._can_spell(word) else []
 
-    def _sentence(self, words: list[str], copied: Iterator[str], hidden: Container[str]) -> Sentence:
+    def _sentence(self, words: list[str]) -> Sentence:
         sentence = Sentence([], [])
         for word in words:
-            text = next(copied) if word == STAND_IN else word
-            if text.lower() in hidden:
-                sentence.pieces.append(HIDDEN)
-            elif (pieces := self._pieces_of(word)) != [STAND_IN]:
-                sentence.pieces.extend(pieces)
-            else:
-                placeholder = COPIES[len(sentence.copies) % len(COPIES)]
-                sentence.pieces.append(placeholder)
-                sentence.copies.append((placeholder, text))
+            pieces = self._pieces_of(word)
+            if not pieces:
+                pieces = [COPIES[len(sentence.copies) % len(COPIES)]]
+                sentence.copies.append((pieces[0], str(word)))
+            sentence.pieces.extend(pieces)
         return sentence
 
 
@@ -118,5 +124,5 @@ def restore_words(pieces: Sequence[str], source: Sentence) -> list[Word]:
         elif match := next((copy for copy in waiting if copy[0] == text), None):
             waiting.remove(match)
             words.append(Word(match[1], positions, copied=True))
-    end = len(words) - (bool(words) and words[-1].text in (".", "!", "?"))
+    end = len(words) - (bool(words) and words[-1].text in ENDS)
     return words[:end] + [Word(text, range(0), copied=True) for _, text in waiting] + words[end:]

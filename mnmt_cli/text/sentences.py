@@ -1,9 +1,13 @@
 """Cut a line into parts like those a model was trained on: given more, it would drop words."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby, islice
 
-_ENDS = {".", "!", "?"}
+from mnmt_cli.text.copying import Verbatim
+
+ENDS = {".", "!", "?", "..."}
 _PAUSES = {",", ";", ":"}
+_MOST_MARKS = 3  # in a row; more only derail a model
 
 
 def split_sentences(words: Sequence[str]) -> Iterator[list[str]]:
@@ -11,29 +15,43 @@ def split_sentences(words: Sequence[str]) -> Iterator[list[str]]:
     sentence: list[str] = []
     quotes = brackets = 0
     paired = words.count('"') % 2 == 0 and words.count("(") == words.count(")")
-    for word in words:
+    for word in _trim_marks(words):
         closed = not paired or (quotes % 2 == 0 and brackets == 0)
-        ended = bool(sentence) and (sentence[-1] in _ENDS or sentence[-2:] == [".", '"'])
-        if ended and closed and word not in _ENDS | _PAUSES | {")"}:
-            yield sentence
+        ended = bool(sentence) and (sentence[-1] in ENDS or sentence[-2:] == [".", '"'])
+        if ended and closed and word not in ENDS | _PAUSES | {")"}:
+            yield from _split_decorations(sentence)
             sentence = []
         sentence.append(word)
         quotes += word == '"'
         brackets += (word == "(") - (word == ")")
-    if sentence:
-        yield sentence
+    yield from _split_decorations(sentence)
 
 
-def split_long(words: Sequence[str], size: Callable[[str], int], limit: int) -> Iterator[list[str]]:
-    """Parts whose sizes sum to at most `limit`, cut after a comma where there is one."""
-    part: list[str] = []
-    total = 0
-    for word in words:
-        while part and total + size(word) > limit and word not in _ENDS | _PAUSES:
-            cut = max((n for n, earlier in enumerate(part, 1) if earlier in _PAUSES), default=len(part))
-            yield part[:cut]
-            part = part[cut:]
-            total = sum(map(size, part))
-        part.append(word)
-        total += size(word)
-    yield part
+def split_long(words: list[str], size: Callable[[str], int], limit: int) -> Iterator[list[str]]:
+    """Halves a sentence until each part's sizes sum to at most `limit`, at a comma near the middle if there is one."""
+    ends = list(accumulate(map(size, words)))
+    if ends[-1] <= limit or len(words) == 1:
+        yield words
+        return
+
+    def cost(cut: int) -> float:
+        return (
+            abs(ends[cut - 1] / ends[-1] - 0.5) - (words[cut - 1] in _PAUSES) / 3 + (words[cut] in ENDS | _PAUSES) / 9
+        )
+
+    cut = min(range(1, len(words)), key=cost)
+    yield from split_long(words[:cut], size, limit)
+    yield from split_long(words[cut:], size, limit)
+
+
+def _trim_marks(words: Sequence[str]) -> Iterator[str]:
+    for is_mark, run in groupby(words, lambda word: word in ENDS or word in _PAUSES):
+        yield from islice(run, _MOST_MARKS if is_mark else None)
+
+
+def _split_decorations(words: list[str]) -> Iterator[list[str]]:
+    """A model would write an article or a preposition for an emoji at either end."""
+    decorates = [isinstance(word, Verbatim) and word.is_decoration for word in words]
+    start = int(decorates[:1] == [True])
+    end = max(start, len(words) - (decorates[-1:] == [True]))
+    return filter(None, (words[:start], words[start:end], words[end:]))

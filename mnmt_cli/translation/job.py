@@ -8,6 +8,7 @@ import torch
 from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.pairing import Pairing
+from mnmt_cli.formats.photos import distinct
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.streams import count_lines, input_name, open_output, read_lines
 from mnmt_cli.translation.chunks import full_chunks, ready_chunks
@@ -53,8 +54,8 @@ def translate_file(
     count = count_lines(text, MAX_LINE_BYTES)
     if count:
         pairing.check_count(count, input_name(text))
-        for photo in pairing.photos:
-            if photo and regions:
+        if regions:
+            for photo in distinct(pairing.photos):
                 regions.check(photo)
     pairs = pairing.pair(read_lines(text, MAX_LINE_BYTES), input_name(text))
     records = (Record(number, line, photo) for number, (line, photo) in enumerate(pairs, 1))

@@ -8,7 +8,7 @@ from typing import Protocol
 import torch
 
 from mnmt_cli.console import progress
-from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.photos import Photo, distinct
 from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore
 from mnmt_cli.vision.extraction import detect_photos
 from mnmt_cli.vision.owlvit import OwlVit
@@ -37,7 +37,7 @@ class StoredRegions:
         return self._store.digests[photo.name]
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
-        for photo in photos:
+        for photo in distinct(photos):
             self.check(photo)
         return [self._store[photo.name] for photo in photos]
 
@@ -60,7 +60,8 @@ class DetectedRegions:
         return photo.digest()
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
-        digests = [photo.digest() for photo in photos]
+        by_name = {photo.name: photo.digest() for photo in distinct(photos)}
+        digests = [by_name[photo.name] for photo in photos]
         self._recent = {digest: self._recent[digest] for digest in digests if digest in self._recent}
         new = {digest: photo for digest, photo in zip(digests, photos, strict=True) if digest not in self._recent}
         if new:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import torch
 
@@ -16,6 +17,8 @@ from mnmt_cli.translation.decoding import search_lines
 from mnmt_cli.translation.region_sources import RegionSource
 from mnmt_cli.wra.aligner import Aligner
 
+Searched = tuple[Sentence, SourceLine, Hypothesis]
+
 
 @dataclass(frozen=True)
 class Record:
@@ -29,7 +32,7 @@ class Translation:
     record: Record
     text: str
     regions: Regions | None
-    sentences: list[tuple[Sentence, SourceLine, Hypothesis]]
+    sentences: list[Searched]
 
 
 class Translator:
@@ -46,21 +49,15 @@ class Translator:
         self._region_source, self._beam, self._hidden_words = region_source, beam, hidden_words
 
     def translate(self, records: Sequence[Record]) -> list[Translation]:
-        sentences = [self._text.encode(record.text, self._hidden_words) for record in records]
-        regions = self._regions(
-            [record.photo if parts else None for record, parts in zip(records, sentences, strict=True)]
-        )
-        lines = [
-            [self._source_line(part, seen) for part in parts] for parts, seen in zip(sentences, regions, strict=True)
-        ]
-        found = iter(
-            search_lines(self._model, self._text.vocabulary, [one for row in lines for one in row], self._beam)
-        )
+        encoded = [self._text.encode(record.text, self._hidden_words) for record in records]
+        photos = [record.photo if sentences else None for record, sentences in zip(records, encoded, strict=True)]
+        rows = list(zip(records, encoded, self._regions(photos), strict=True))
+        searches = iter(self._search([(sentence, regions) for _, sentences, regions in rows for sentence in sentences]))
         translations = []
-        for record, parts, row, seen in zip(records, sentences, lines, regions, strict=True):
-            searched = [(part, line, next(found)) for part, line in zip(parts, row, strict=True)]
-            text = " ".join(self._text.decode(self._pieces(best), part) for part, _, best in searched)
-            translations.append(Translation(record, text, seen, searched))
+        for record, sentences, regions in rows:
+            searched = list(islice(searches, len(sentences)))
+            text = " ".join(self._text.decode(self._pieces(best), sentence) for sentence, _, best in searched)
+            translations.append(Translation(record, text, regions, searched))
         return translations
 
     def trace(self, translation: Translation) -> Trace:
@@ -85,6 +82,15 @@ class Translator:
             return [None] * len(photos)
         found = iter(self._region_source.regions([photo for photo in photos if photo]))
         return [next(found) if photo else None for photo in photos]
+
+    def _search(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[Searched]:
+        lines = [(sentence, self._source_line(sentence, regions)) for sentence, regions in sentences]
+        worded = [line for sentence, line in lines if sentence.has_words]
+        found = iter(search_lines(self._model, self._text.vocabulary, worded, self._beam))
+        return [
+            (sentence, line, next(found) if sentence.has_words else Hypothesis(list(line.tokens), 0.0))
+            for sentence, line in lines
+        ]
 
     def _source_line(self, sentence: Sentence, regions: Regions | None) -> SourceLine:
         tokens = self._text.vocabulary.encode(sentence.pieces)
