@@ -14,7 +14,7 @@ from mnmt_cli.config import Config
 from mnmt_cli.core.model import Model
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.regions import DetectorSpec
-from mnmt_cli.streams import open_output
+from mnmt_cli.streams import open_output, require_uncompressed
 from mnmt_cli.text.processing import TextProcessing
 from mnmt_cli.versions import Format
 from mnmt_cli.wra.aligner import WordVectors
@@ -106,6 +106,7 @@ def save_tensors(path: Path, kind: Format, content: dict[str, Any]) -> None:
 
 def load_tensors(path: Path, kind: Format) -> dict[str, Any]:
     """Nothing in the file is executed."""
+    require_uncompressed(path)
     if not path.is_file():
         raise DataError(f"{path}: no such file")
     try:

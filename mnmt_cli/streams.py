@@ -15,6 +15,7 @@ from mnmt_cli.errors import DataError, MnmtError, UsageError
 STANDARD = Path("-")
 MAX_LINE_BYTES = 1 << 20
 CLOSED_PIPE = 141
+_DESCRIPTORS = Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")
 
 
 def input_name(path: Path) -> str:
@@ -69,16 +70,28 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
         stream.writelines(f"{line}\n".encode() for line in lines)
 
 
-def check_outputs(*paths: Path | None) -> None:
+def check_outputs(*paths: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse file names that cannot be written, before the work rather than after it."""
     named = [path for path in paths if path]
     if len({path.resolve() for path in named}) < len(named):
         raise UsageError(f"{named[-1]}: two outputs cannot go to one place")
+    read = [
+        os.fstat(0) if path == STANDARD else path.stat()
+        for path in inputs
+        if path and (path == STANDARD or path.is_file())
+    ]
     for path in named:
+        if path.is_file() and any(os.path.samestat(path.stat(), one) for one in read):
+            raise UsageError(f"{path}: is also an input, which the output would replace")
         if path.is_dir():
             raise UsageError(f"{path}: is a folder; the output needs a file name")
         if not path.parent.is_dir():
             raise UsageError(f"{path}: the folder {path.parent} does not exist")
+
+
+def require_uncompressed(path: Path) -> None:
+    if path.suffix == ".gz":
+        raise UsageError(f"{path}: only text files can be gzipped; use this one uncompressed")
 
 
 @contextmanager
@@ -92,8 +105,8 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
             raise SystemExit(CLOSED_PIPE) from None
         return
     check_outputs(path)
-    if path.exists() and not path.is_file():  # a device or a named pipe cannot be renamed over
-        with path.open("wb") as device:
+    if path.parent in _DESCRIPTORS or (path.exists() and not path.is_file()):  # nothing to rename over
+        with path.open("ab") as device:
             yield device
         return
     final = path.resolve()

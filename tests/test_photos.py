@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.photos import Photo
@@ -27,13 +27,21 @@ def gigapixel_png():
     return encoded("PNG")[:12] + header + struct.pack(">I", zlib.crc32(header)) + encoded("PNG")[33:]
 
 
-def test_exif_orientation_is_applied(tmp_path):
-    image, exif = Image.new("RGB", (40, 20)), Image.Exif()
-    image.paste("white", (0, 0, 20, 20))
-    exif[0x0112] = 6
-    image.save(tmp_path / "a.jpg", exif=exif)
-    pixels = load(tmp_path / "a.jpg")
-    assert pixels.shape == (40, 20, 3) and pixels[5].min() > 240 and pixels[35].max() < 15
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied(tmp_path, name, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.effect_noise((40, 20), 50).convert("RGB").save(tmp_path / name, exif=exif)
+    with Image.open(tmp_path / name) as image:
+        assert np.array_equal(load(tmp_path / name), ImageOps.exif_transpose(image))
+    assert load(tmp_path / name).shape[0] == (40 if orientation > 4 else 20)
+
+
+def test_an_exif_tag_of_the_wrong_type_does_no_harm(tmp_path):
+    tags = struct.pack("<HHII", 0x0112, 3, 1, 6) + struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    Image.new("RGB", (40, 20)).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + tags + bytes(4))
+    assert load(tmp_path / "a.jpg").shape == (40, 20, 3)
 
 
 def test_sixteen_bit_grey_is_scaled(tmp_path):

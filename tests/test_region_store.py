@@ -4,9 +4,10 @@ from random import Random
 
 import numpy as np
 import pytest
-from toy import DETECTOR, toy_regions
+from toy import DETECTOR, toy_regions, write
 
 from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.formats.pairing import pair_photos
 from mnmt_cli.formats.regions import RegionStore, extend_store
 
 REGIONS = [toy_regions(Random(seed), "dog", "roter") for seed in range(3)]
@@ -44,6 +45,15 @@ def test_a_replaced_photo_shows_only_once_the_run_ends(folder):
         writer.add("a.jpg", "second", REGIONS[2])
         assert same(RegionStore(folder)["a.jpg"], REGIONS[0])
     assert same(RegionStore(folder)["a.jpg"], REGIONS[2]) and len(RegionStore(folder)) == 1
+
+
+def test_a_store_pairs_with_lines_as_its_folder_does(tmp_path):
+    write(tmp_path / "index.txt", ["2.jpg", "1.jpg"])
+    with extend_store(tmp_path / "store", DETECTOR, tmp_path) as writer:
+        for name in ("1.jpg", "2.jpg"):
+            writer.add(name, name, REGIONS[0])
+    pairing = pair_photos(None, RegionStore(tmp_path / "store"), None, None, by_name=False)
+    assert [photo.name for photo in pairing.photos] == ["2.jpg", "1.jpg"]
 
 
 def test_other_detectors_and_other_folders_are_left_alone(folder):

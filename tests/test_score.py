@@ -35,6 +35,7 @@ def test_tokenised_output_is_refused_by_name_or_treated_like_the_references(mnmt
 
 def test_bad_requests(refused, command):
     assert "stdin has 2 lines, but" in refused(*command, stdin="a\nb\n")
+    assert "BPE pieces" in refused(*command, "--protocol", "multi30k", stdin="ein hu@@ nd .\n" * 6)
     assert "no metric 'rouge'" in refused(*command, "--metrics", "bleu,rouge", code=2)
     assert "--lang" in refused(*command[:3], "--protocol", "multi30k", code=2)
 

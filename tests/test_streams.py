@@ -1,6 +1,7 @@
 import gzip
 import os
 import stat
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -72,6 +73,13 @@ def test_a_named_pipe_is_written_not_replaced(tmp_path):
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_lines(tmp_path / "pipe", ["through"])
         assert reader.read() == b"through\n"
+
+
+def test_an_open_descriptor_is_appended_to(tmp_path):
+    write_lines(tmp_path / "log", ["old"])
+    with (tmp_path / "log").open("a") as log:
+        write_lines(Path(f"/dev/fd/{log.fileno()}"), ["new"])
+    assert (tmp_path / "log").read_text() == "old\nnew\n"
 
 
 def test_a_folder_with_files_is_never_replaced(tmp_path):

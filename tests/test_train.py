@@ -100,12 +100,13 @@ def test_resuming_with_other_settings_or_data_is_refused(mnmt, refused, world, t
     assert "other corpus" in refused(*command, "--corpus", tmp_path / "corpus")
 
 
-def test_a_finished_run_is_not_repeated_and_another_seed_differs(mnmt, world, tmp_path):
+def test_a_finished_run_is_neither_repeated_nor_replaced_unasked(mnmt, refused, world, tmp_path):
     command = ["train", *world.training_options("text"), *sets("epochs=1", "optimiser=adamw"), "-o", tmp_path / "m.pt"]
     mnmt(*command)
     shutil.copy(tmp_path / "m.pt", tmp_path / "first.pt")
     assert "already trained" in mnmt(*command).err
-    mnmt(*command, "--seed", 2)
+    assert "--overwrite" in refused(*command, "--seed", 2, code=2)
+    mnmt(*command, "--seed", 2, "--overwrite")
     assert not same_weights(tmp_path / "m.pt", tmp_path / "first.pt")
 
 

@@ -39,6 +39,20 @@ def test_blank_lines_stay_and_photos_do_not_shift(mnmt, with_regions, world, mon
     assert gappy.lines == [whole.lines[0], "", "", *whole.lines[3:]]
 
 
+def test_nothing_is_made_up_for_text_without_words(mnmt, command):
+    wordless = ["https://example.org", "...", "12", "😀 #dog"]
+    assert mnmt(*command, stdin="\n".join(wordless)).lines == wordless
+    plain, decorated = mnmt(*command, stdin="A dog sleeps.\n1. A dog sleeps. :)").lines
+    assert decorated == f"1. {plain} :)"
+
+
+def test_an_output_never_replaces_an_input(refused, command, toy_model, tmp_path):
+    text = write(tmp_path / "en", ["A dog."])
+    assert "also an input" in refused(*command, "-i", text, "--trace", text, code=2)
+    assert "also an input" in refused(*command, "-o", toy_model, code=2)
+    assert "also an input" in refused("score", "--ref", text, "-o", text, stdin="A dog.", code=2)
+
+
 def test_no_input_gives_no_output(mnmt, with_regions):
     assert mnmt(*with_regions).out == ""
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from mnmt_cli.errors import UsageError
-from mnmt_cli.streams import check_outputs, write_lines
+from mnmt_cli.streams import check_outputs, require_uncompressed, write_lines
 
 
 class Unit(StrEnum):
@@ -38,7 +38,8 @@ def build_wra(
     from mnmt_cli.wra.alignments import Alignments, input_fingerprints
     from mnmt_cli.wra.vectors import read_vectors, train_vectors
 
-    check_outputs(output, jsonl)
+    check_outputs(output, jsonl, inputs=[vectors])
+    require_uncompressed(output)
     lines, store = Corpus(corpus), RegionStore(regions)
     input_fingerprints(lines, store)  # a missing photo should not wait for the vectors
     keys = needed_keys(unit, lines.text, store.detector.attributes + store.detector.objects)

@@ -34,17 +34,17 @@ def extract_regions(
     """
     from mnmt_cli import runtime
     from mnmt_cli.formats.image_lists import in_folder, read_image_list
-    from mnmt_cli.formats.photos import Photo, list_photos
+    from mnmt_cli.formats.photos import Photo, distinct, list_photos
     from mnmt_cli.vision import owlvit
     from mnmt_cli.vision.extraction import fill_store
 
     if image_list:
-        photos = {photo.name: photo for photo in read_image_list(image_list, images, in_folder(images)) if photo}
+        photos = distinct(read_image_list(image_list, images, in_folder(images)))
     else:
-        photos = {name: Photo(name, images / name) for name in list_photos(images)}
+        photos = [Photo(name, images / name) for name in list_photos(images)]
     if not photos:
         raise DataError(f"{image_list or images}: has no photos")
-    digests = {photo: photo.digest() for photo in photos.values()}
+    digests = {photo: photo.digest() for photo in photos}
     model = owlvit.OwlVit.new(
         detector_dir,
         runtime.start(device, threads),
@@ -53,7 +53,7 @@ def extract_regions(
         objects=_read_names(objects or owlvit.OBJECTS),
         attributes=_read_names(attributes or owlvit.ATTRIBUTES),
     )
-    fill_store(output, model, digests)
+    fill_store(output, model, images, digests)
 
 
 def _read_names(path: Path) -> list[str]:

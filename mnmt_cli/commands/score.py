@@ -9,7 +9,7 @@ from typer import Option
 from mnmt_cli.commands.options import Json, Output, language_code
 from mnmt_cli.console import printable
 from mnmt_cli.errors import UsageError
-from mnmt_cli.streams import STANDARD, write_lines
+from mnmt_cli.streams import STANDARD, check_outputs, write_lines
 
 
 class Protocol(StrEnum):
@@ -41,6 +41,7 @@ def score(
         raise UsageError("--protocol multi30k tokenises by language; give --lang")
     if [text, *ref].count(STANDARD) > 1:
         raise UsageError("only one input can come from stdin")
+    check_outputs(output, inputs=[text, *ref])
     scores = score_files(text, ref, [metric.strip().lower() for metric in metrics.split(",")], protocol, lang or "")
     if as_json:
         named = {"name": name} if name else {}

@@ -7,7 +7,7 @@ from mnmt_cli.commands.options import Device, Threads
 from mnmt_cli.config import DEFAULT_PRESET, describe_preset, load_config, preset_names
 from mnmt_cli.console import say
 from mnmt_cli.errors import UsageError
-from mnmt_cli.streams import STANDARD, check_outputs, exclusive, write_lines
+from mnmt_cli.streams import STANDARD, check_outputs, exclusive, require_uncompressed, write_lines
 
 
 def _list_presets(asked: bool) -> None:
@@ -30,6 +30,7 @@ def train(
     metrics: Annotated[
         Path | None, Option(metavar="FILE", help="JSON Lines, an epoch each.", show_default="OUTPUT.metrics.jsonl")
     ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Start afresh, replacing another run's files.")] = False,
     list_presets: Annotated[
         bool, Option("--list-presets", callback=_list_presets, is_eager=True, help="List the presets.")
     ] = False,
@@ -44,7 +45,8 @@ def train(
     if STANDARD in (output, metrics):
         raise UsageError("train writes its checkpoint and metrics to files, not to stdout")
     metrics = metrics or Path(f"{output}.metrics.jsonl")
-    check_outputs(output, metrics)
+    check_outputs(output, metrics, inputs=[wra, config])
+    require_uncompressed(output)
 
     from mnmt_cli import runtime
     from mnmt_cli.training.data import TrainingData
@@ -54,7 +56,9 @@ def train(
     with exclusive(Path(f"{output}.lock")):
         data = TrainingData(settings, corpus, regions, wra)
         run = Run(settings, data, seed, output, chosen_device)
-        if run.already_done():
+        if overwrite:
+            run.discard_state()
+        elif run.pick_up():
             say(f"{output} is already trained from these data and settings")
             return
         if data.skipped:

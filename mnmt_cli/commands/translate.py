@@ -1,3 +1,4 @@
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -50,7 +51,7 @@ def translate(
         raise UsageError("give --ckpt once: ensembles are not supported")
     if [text, image_list, mask_words].count(STANDARD) > 1:
         raise UsageError("only one input can come from stdin")
-    check_outputs(output, trace)
+    check_outputs(output, trace, inputs=[text, image_list, image, mask_words, *(ckpt or ())])
 
     from mnmt_cli.formats.pairing import pair_photos
     from mnmt_cli.formats.regions import RegionStore
@@ -78,6 +79,6 @@ def _read_words(path: Path) -> set[str]:
 
     words = [tidy(line).lower() for line in read_lines(path)]
     for number, word in enumerate(words, 1):
-        if " " in word or "," in word:
+        if not re.fullmatch(r"[\w-]*", word):
             raise DataError(f"{path}, line {number}: give one word a line")
     return set(words)

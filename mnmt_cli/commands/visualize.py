@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from mnmt_cli.commands.options import Output
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.streams import STANDARD, input_name
+from mnmt_cli.streams import STANDARD, check_outputs, input_name
 
 MAX_LINES = 1000
 
@@ -26,6 +26,7 @@ def visualize(
 
     if output.suffix.lower() in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
         raise UsageError(f"{output}: visualize writes HTML")
+    check_outputs(output, inputs=[trace])
     chosen = list(islice((one for one in read_traces(trace) if not line or one.line in line), MAX_LINES + 1))
     if missing := set(line or ()) - {one.line for one in chosen}:
         raise DataError(f"{input_name(trace)}: has no line {min(missing)}")

@@ -46,7 +46,7 @@ class Corpus:
             raise DataError(f"unequal line counts: {counts}") from error
 
     def fingerprint(self) -> str:
-        """Covers all that training reads."""
+        """Covers all that decides a model's weights."""
         splits = [f"{split}.{side}" for split in (TRAIN, VALIDATION) for side in _SIDES]
         return fingerprint([file_digest(self.folder / name) for name in (CODES, *_LISTS.values(), *splits)])
 

@@ -8,6 +8,7 @@ from mnmt_cli.errors import DataError
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.streams import input_name, read_lines
 
+INDEX = "index.txt"
 Exists = Callable[[str], bool]
 
 

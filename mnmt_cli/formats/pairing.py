@@ -7,12 +7,10 @@ from itertools import repeat
 from pathlib import Path
 
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.formats.image_lists import Exists, in_folder, read_image_list
+from mnmt_cli.formats.image_lists import INDEX, Exists, in_folder, read_image_list
 from mnmt_cli.formats.photos import Photo, list_photos
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.streams import input_name
-
-INDEX = "index.txt"
 
 
 @dataclass(frozen=True)
@@ -46,18 +44,18 @@ def pair_photos(
     exists: Exists = in_folder(folder or Path()) if store is None else store.__contains__
     if image:
         return Pairing([_one_photo(image, folder, store)])
-    if not image_list and folder and (folder / INDEX).is_file() and not by_name:
-        image_list = folder / INDEX
+    place = folder or (None if store is None else store.folder)
+    if not image_list and place and (place / INDEX).is_file() and not by_name:
+        image_list = place / INDEX
     if image_list:
         photos = list(read_image_list(image_list, folder, exists))
         if folder is None and store is None:  # the entries are paths
             photos = [photo and Photo(photo.name, Path(photo.name), photo.asked_by) for photo in photos]
         return Pairing(photos, f"{input_name(image_list)} has {len(photos)}")
-    if folder is not None:
-        return _by_names(list_photos(folder), folder, folder, by_name)
-    if store is not None:
-        return _by_names(sorted(store.digests), None, store.folder, by_name)
-    return Pairing([None])
+    if place is None:
+        return Pairing([None])
+    names = sorted(store.digests) if folder is None and store is not None else list_photos(place)
+    return _by_names(names, folder, place, by_name)
 
 
 def _one_photo(image: Path, folder: Path | None, store: RegionStore | None) -> Photo:
@@ -65,7 +63,9 @@ def _one_photo(image: Path, folder: Path | None, store: RegionStore | None) -> P
         return Photo(str(image), folder / image)
     if store is None:
         return Photo(str(image), image)
-    return Photo(str(image) if str(image) in store else image.name, image if image.is_file() else None)
+    if not image.is_file():
+        return Photo(str(image))
+    return Photo(str(image) if str(image) in store else image.name, image)
 
 
 def _by_names(names: list[str], folder: Path | None, place: Path, by_name: bool) -> Pairing:

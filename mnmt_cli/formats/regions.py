@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.streams import exclusive, is_occupied, new_folder
+from mnmt_cli.formats.image_lists import INDEX
+from mnmt_cli.streams import exclusive, is_occupied, new_folder, open_output
 from mnmt_cli.versions import Format, fingerprint
 
 FORMAT = Format("region store", 1)
@@ -131,8 +132,11 @@ class StoreWriter:
 
 
 @contextmanager
-def extend_store(folder: Path, detector: DetectorSpec) -> Iterator[StoreWriter]:
-    """Add to a store. A new one grows as `NAME.partial`, and takes its name when the block ends well."""
+def extend_store(folder: Path, detector: DetectorSpec, photos: Path | None = None) -> Iterator[StoreWriter]:
+    """Add to a store. A new one grows as `NAME.partial`, and takes its name when the block ends well.
+
+    It keeps the index of the `photos` folder, so that both pair with lines alike.
+    """
     final = folder.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
     with exclusive(Path(f"{final}.lock")):
@@ -144,6 +148,11 @@ def extend_store(folder: Path, detector: DetectorSpec) -> Iterator[StoreWriter]:
             yield writer
             os.fsync(features.fileno())
             os.fsync(records.fileno())
+        if photos and (photos / INDEX).is_file():
+            with open_output(work / INDEX) as index:
+                index.write((photos / INDEX).read_bytes())
+        elif photos:
+            (work / INDEX).unlink(missing_ok=True)
         FORMAT.write_manifest(work / MANIFEST, {"records": writer.count, "detector": asdict(detector)})
         if work != folder:
             work.replace(final)

@@ -1,7 +1,7 @@
 """How both sides are prepared before scoring."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.text.moses import moses, tidy
@@ -20,17 +20,19 @@ def multi30k_form(line: str, language: str) -> str:
     return tools.escape(text if tokenised else " ".join(tools.tokenise(text)))
 
 
-def require_same_form(hypotheses: Sequence[str], references: Sequence[str], names: tuple[str, str]) -> None:
-    """Under sacreBLEU's protocol, a difference of form would pass for bad translation."""
-    for form, test in (("lower-cased", _is_lower_cased), ("tokenised", _is_tokenised)):
-        shares = [sum(map(test, side)) / len(side) for side in (hypotheses, references)]
-        if len(hypotheses) >= 5 and abs(shares[0] - shares[1]) > 0.7:
-            changed, plain = names if shares[0] > shares[1] else names[::-1]
-            raise DataError(f"{changed} is {form} and {plain} is not; --protocol multi30k treats both alike")
+def require_same_form(sides: tuple[Sequence[str], Sequence[str]], names: tuple[str, str], protocol: str) -> None:
+    """A difference of form that the protocol does not remove would pass for bad translation."""
 
+    def differing(test: Callable[[str], bool], margin: float) -> tuple[str, ...]:
+        first, second = (sum(map(test, side)) / len(side) for side in sides)
+        return () if abs(first - second) <= margin else names if first > second else names[::-1]
 
-def _is_lower_cased(line: str) -> bool:
-    return line.islower()
+    if found := differing(lambda line: bool(re.search(r"\w@@ \w", line)), 0.05):
+        raise DataError(f"{found[0]} is cut into BPE pieces and {found[1]} is not; remove each '@@ '")
+    if protocol == "sacrebleu":
+        for form, test in (("lower-cased", str.islower), ("tokenised", _is_tokenised)):
+            if found := differing(test, 0.7):
+                raise DataError(f"{found[0]} is {form} and {found[1]} is not; --protocol multi30k treats both alike")
 
 
 def _is_tokenised(line: str) -> bool:

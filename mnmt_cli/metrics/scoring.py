@@ -44,8 +44,7 @@ def score_files(
             )
         if not any(line.strip() for line in lines):
             raise DataError(f"{input_name(path)}: has no text to score against")
-        if protocol == "sacrebleu":
-            require_same_form(outputs, lines, (input_name(hypotheses), input_name(path)))
+        require_same_form((outputs, lines), (input_name(hypotheses), input_name(path)), protocol)
     tokenised = protocol == "multi30k"
     outputs, *wanted = (
         [multi30k_form(line, language) if tokenised else unicodedata.normalize("NFC", line) for line in lines]

@@ -44,9 +44,11 @@ def _strongest_looks(word: TracedWord, photo: TracedPhoto) -> list[Look]:
 def _embed(trace: Trace, folder: Path | None) -> str:
     """The photo as a data address, scaled down and without its metadata."""
     assert trace.photo
-    path = folder / trace.photo.name if folder else Path(trace.photo.path) if trace.photo.path else None
+    name = Path(trace.photo.name)
+    places = [folder / name, folder / name.name] if folder else [Path(trace.photo.path or "")]
+    path = next(filter(Path.is_file, places), None)
     photo = Photo(trace.photo.name, path, f"line {trace.line}")
-    if path is None or not path.is_file():
+    if path is None:
         raise photo.error("no such photo; name its folder with --images")
     if photo.digest() != trace.photo.sha256:
         raise photo.error("is not the photo that the trace was made from")

@@ -14,7 +14,7 @@ from mnmt_cli import __version__
 from mnmt_cli.checkpoint import Checkpoint, load_tensors, save_tensors
 from mnmt_cli.config import Config
 from mnmt_cli.console import progress
-from mnmt_cli.errors import DataError, MnmtError
+from mnmt_cli.errors import DataError, MnmtError, UsageError
 from mnmt_cli.streams import write_lines
 from mnmt_cli.training.data import TrainingData
 from mnmt_cli.training.learner import Learner
@@ -63,18 +63,21 @@ class Run:
             model.regions.calibrate(data.sample_features())
         self._learner = Learner(model, config.training, device)
         self.position = Position()
-        if self._resume_file.exists():
-            self._load()
         self._saved_at = time.monotonic()
 
-    def already_done(self) -> bool:
-        """Whether the output is the finished result of this same run."""
-        try:
-            done = Checkpoint.load(self._output)
-        except DataError:
+    def pick_up(self) -> bool:
+        """Resumes if this run was stopped, and refuses another's files. True if it has already finished."""
+        if self._resume_file.exists():
+            self._load()
             return False
-        made_by = done.config.settings() | done.history["inputs"] | {"seed": done.history["seed"]}
-        return made_by == self._identity and not self._resume_file.exists()
+        for path in (self._output, self._best_file):
+            if path.is_file() and path.stat().st_size and not self._made(path):
+                raise UsageError(f"{path}: exists and is not from this run; choose another -o, or pass --overwrite")
+        return self._made(self._output)
+
+    def discard_state(self) -> None:
+        """The output itself stays until the new one is finished."""
+        self._resume_file.unlink(missing_ok=True)
 
     def train(self, metrics_file: Path, report: Callable[[Metrics], None]) -> None:
         while not self._should_stop():
@@ -84,9 +87,19 @@ class Run:
             write_lines(metrics_file, map(json.dumps, self.position.epochs))
             report(self.position.epochs[-1])
         write_lines(metrics_file, map(json.dumps, self.position.epochs))
-        replace(Checkpoint.load(self._best_file), history=self._history()).save(self._output)
+        replace(self._template, weights=Checkpoint.load(self._best_file).weights, history=self._history()).save(
+            self._output
+        )
         self._resume_file.unlink()
         self._best_file.unlink()
+
+    def _made(self, path: Path) -> bool:
+        try:
+            found = Checkpoint.load(path)
+        except DataError:
+            return False
+        made_by = found.config.settings() | found.history["inputs"] | {"seed": found.history["seed"]}
+        return made_by == self._identity and found.text == self._template.text
 
     def _should_stop(self) -> bool:
         done = len(self.position.epochs)
@@ -169,11 +182,9 @@ class Run:
             if changed := [key for key, value in self._identity.items() if state["identity"].get(key) != value]:
                 raise DataError(
                     f"{self._resume_file}: belongs to a run with other {', '.join(changed)}; "
-                    "remove it to start afresh, or choose another -o"
+                    "choose another -o, or pass --overwrite"
                 )
             self._learner.load_state_dict(state["learner"])
             self.position = Position(**state["position"] | {"tally": Tally(**state["position"]["tally"])})
         if self.position.epochs and not self._best_file.is_file():
-            raise DataError(
-                f"{self._best_file}: is missing; put it back, or remove {self._resume_file} to start afresh"
-            )
+            raise DataError(f"{self._best_file}: is missing; put it back, or pass --overwrite")

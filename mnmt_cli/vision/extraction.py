@@ -17,9 +17,9 @@ def detect_photos(detector: OwlVit, photos: Sequence[Photo]) -> Iterator[Regions
         yield from detector.detect([detector.shrink(photo.load()) for photo in batch])
 
 
-def fill_store(folder: Path, detector: OwlVit, digests: dict[Photo, str]) -> None:
+def fill_store(folder: Path, detector: OwlVit, photo_folder: Path, digests: dict[Photo, str]) -> None:
     """Detect the photos that the store lacks, or holds with other content."""
-    with extend_store(folder, detector.spec) as store:
+    with extend_store(folder, detector.spec, photo_folder) as store:
         pending = [photo for photo, digest in digests.items() if store.digests.get(photo.name) != digest]
         with progress("Detecting", len(digests), done=len(digests) - len(pending)) as advance:
             for photo, regions in zip(pending, detect_photos(detector, pending), strict=True):

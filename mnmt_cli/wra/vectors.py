@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnmt_cli.errors import DataError, MnmtError
-from mnmt_cli.streams import open_input, read_lines, write_lines
+from mnmt_cli.streams import open_input, read_lines, require_uncompressed, write_lines
 
 Matrix = NDArray[np.float32]  # (words, dimensions)
 _BIN_MAGIC = struct.pack("<i", 793712314)
@@ -42,6 +42,8 @@ def train_vectors(captions: Iterable[str], words: Sequence[str]) -> Matrix:
 
 def read_vectors(path: Path, words: Sequence[str]) -> Matrix:
     """A word that a `.vec` file lacks gets the zero vector; a `.bin` model builds one from its letters."""
+    if path.name.endswith(".bin.gz"):
+        require_uncompressed(path)
     vectors = _read_bin(path, words) if path.suffix == ".bin" else _read_vec(path, words)
     if not np.isfinite(vectors).all():
         raise DataError(f"{path}: holds values that are not finite")
