@@ -1,0 +1,29 @@
+"""Files that a release wrote must open, whole, in every later one. Add samples; never remake them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from toy import sets
+
+from mnmt_cli.formats.traces import read_traces
+
+RELEASES = sorted(Path(__file__).with_name("released").iterdir())
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def test_its_checkpoint_and_store_give_its_trace(mnmt, release, tmp_path):
+    inputs = "--ckpt", release / "model.pt", "--regions", release / "regions"
+    result = mnmt("translate", *inputs, "--trace", tmp_path / "trace", stdin="A dog sleeps.\n" * 2)
+    assert result.lines == ["Ein roter Hund schläft.", "Ein blauer Hund schläft."]
+    for then, now in zip(read_traces(release / "trace.jsonl"), read_traces(tmp_path / "trace"), strict=True):
+        assert replace(then, log_probability=0, words=[]) == replace(now, log_probability=0, words=[])
+        assert then.log_probability == pytest.approx(now.log_probability, abs=1e-3)
+        for old, new in zip(then.words, now.words, strict=True):
+            assert (old.text, old.attention) == (new.text, pytest.approx(new.attention, abs=1e-3))
+
+
+def test_its_corpus_and_alignments_train(mnmt, release, tmp_path):
+    inputs = "--corpus", release / "corpus", "--regions", release / "regions", "--wra", release / "corpus.wra"
+    mnmt("train", *inputs, *sets("epochs=1", "layers=1"), "-o", tmp_path / "m.pt")
+    assert "  lines_with_photo: 19" in mnmt("info", tmp_path / "m.pt").lines
