@@ -15,8 +15,12 @@ SAMPLES = (
         "matplotlib/mpl-data/sample_data/grace_hopper.jpg",
         "An older woman in a black uniform and a white hat stands in front of a flag.",
     ),
-    ("scikit-learn", "sklearn/datasets/images/china.jpg", "A tall red building stands among trees next to a lake."),
-    ("scikit-learn", "sklearn/datasets/images/flower.jpg", "A large orange flower in front of green leaves."),
+    (
+        "scikit-learn",
+        "sklearn/datasets/images/china.jpg",
+        "A red building next to a lake with trees in the foreground.",
+    ),
+    ("scikit-learn", "sklearn/datasets/images/flower.jpg", "An orange flower with green leaves in the background."),
 )
 
 
