@@ -29,7 +29,9 @@ class Page(HTMLParser):
 def trace(tmp_path):
     Image.new("RGB", (2000, 1000)).save(tmp_path / "a.jpg", comment="private")
     boxes = [[0.1 * n, 0.2, 0.1 * n + 0.25, 0.7] for n in range(7)]
-    photo = TracedPhoto("a.jpg", str(tmp_path / "a.jpg"), file_digest(tmp_path / "a.jpg"), boxes, [MARKUP] * 7)
+    photo = TracedPhoto(
+        "a.jpg", str(tmp_path / "a.jpg"), file_digest(tmp_path / "a.jpg"), boxes, [MARKUP] * 7, [0.5] * 7
+    )
     return Trace(1, "en", "de", MARKUP, MARKUP, -1.0, [TracedWord(MARKUP, [0.1, 0.1, 0.1, 0.4, 0.1, 0.1, 0.1])], photo)
 
 
@@ -46,6 +48,12 @@ def test_a_word_shows_its_five_strongest_regions_in_place(mnmt, trace):
     page = Page(mnmt("visualize", stdin=trace.to_json()).out)
     boxes = {tag["class"]: tag["style"] for tag in page.tags if tag.get("class", "").startswith("box")}
     assert len(boxes) == 5 and boxes["box rank1"] == "left:30.00%;top:20.00%;width:25.00%;height:50.00%"
+
+
+def test_a_faint_region_is_not_named_on_the_photo(mnmt, trace):
+    faint = replace(trace, photo=replace(trace.photo, concepts=["red hat"] * 7, scores=[0.5] + [0.02] * 6))
+    texts = Page(mnmt("visualize", stdin=faint.to_json()).out).texts
+    assert texts.count("red hat") == 1 and "perhaps red hat, 40%" in texts
 
 
 def test_lines_can_be_chosen_and_may_lack_a_photo(mnmt, refused, trace):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from mnmt_cli.streams import input_name, read_lines
 from mnmt_cli.versions import Format
@@ -19,6 +20,7 @@ class TracedPhoto:
     sha256: str
     boxes: list[list[float]]
     concepts: list[str]
+    scores: list[float]
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def read_traces(path: Path) -> Iterator[Trace]:
         where = f"{input_name(path)}, line {number}"
         with FORMAT.parsing(where):
             record = FORMAT.check(json.loads(line), where)
-            photo = record["photo"] and _photo(**record["photo"])
+            photo = record["photo"] and _photo(record["photo"])
             words = [
                 TracedWord(word["text"], [float(weight) for weight in word["attention"]]) for word in record["words"]
             ]
@@ -60,8 +62,10 @@ def read_traces(path: Path) -> Iterator[Trace]:
         yield trace
 
 
-def _photo(name: str, path: str | None, sha256: str, boxes: list[list[float]], concepts: list[str]) -> TracedPhoto:
-    corners = [
-        [float(x1), float(y1), float(x2), float(y2)] for (x1, y1, x2, y2), _ in zip(boxes, concepts, strict=True)
-    ]
-    return TracedPhoto(str(name), path and str(path), sha256, corners, concepts)
+def _photo(record: dict[str, Any]) -> TracedPhoto:
+    boxes = [[float(x1), float(y1), float(x2), float(y2)] for x1, y1, x2, y2 in record["boxes"]]
+    concepts, scores = list(record["concepts"]), [float(score) for score in record["scores"]]
+    if not len(boxes) == len(concepts) == len(scores):
+        raise ValueError("a box needs one concept and one score")
+    path = record["path"] and str(record["path"])
+    return TracedPhoto(str(record["name"]), path, record["sha256"], boxes, concepts, scores)

@@ -14,6 +14,7 @@ from mnmt_cli.streams import open_output
 
 REGIONS_PER_WORD = 5
 PHOTO_PIXELS = 800
+SURE_SCORE = 0.1  # below this, the detector's name for a region is mostly wrong
 _TEMPLATE = Path(__file__).with_name("page.html")
 
 
@@ -24,6 +25,7 @@ class Look:
     concept: str
     weight: float
     box: list[float]
+    sure: bool
 
 
 def write_page(path: Path, traces: Iterable[Trace], photo_folder: Path | None = None) -> None:
@@ -37,7 +39,7 @@ def write_page(path: Path, traces: Iterable[Trace], photo_folder: Path | None = 
 
 
 def _strongest_looks(word: TracedWord, photo: TracedPhoto) -> list[Look]:
-    looks = map(Look, photo.concepts, word.attention, photo.boxes)
+    looks = map(Look, photo.concepts, word.attention, photo.boxes, (score >= SURE_SCORE for score in photo.scores))
     return sorted((look for look in looks if look.weight), key=lambda look: -look.weight)[:REGIONS_PER_WORD]
 
 

@@ -65,7 +65,7 @@ class Translator:
         if record.photo and regions and self._region_source:
             path = str(record.photo.path.absolute()) if record.photo.path else None
             digest = self._region_source.digest(record.photo)
-            photo = TracedPhoto(record.photo.name, path, digest, regions.boxes, regions.concepts)
+            photo = TracedPhoto(record.photo.name, path, digest, regions.boxes, regions.concepts, regions.scores)
         return Trace(
             record.number,
             self._text.source_language,
