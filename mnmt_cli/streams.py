@@ -58,6 +58,8 @@ def _decode(raw: bytes, where: str, max_bytes: int) -> str:
         raise DataError(f"{where}: longer than the limit of {max_bytes:,} bytes")
     if b"\0" in raw:
         raise DataError(f"{where}: not UTF-8 text (NUL bytes, as in UTF-16); save it as UTF-8")
+    if raw.endswith(b"\r") and b"\r" in raw.rstrip():
+        raise DataError(f"{where}: its lines end in CR alone; save it with LF or CRLF line ends")
     try:
         return raw.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
     except UnicodeDecodeError as error:

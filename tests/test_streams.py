@@ -34,6 +34,7 @@ def test_only_lf_ends_a_line(tmp_path, content, lines):
         ("a", "dog\n".encode("utf-16"), "a, line 1: .*UTF-16"),
         ("a", b"ok\n" + b"x" * 101, "a, line 2: longer than the limit of 100"),
         ("a.gz", gzip.compress(b"dog\n" * 99)[:-9], "a.gz: damaged gzip"),
+        ("a", b"dog\rcat\r", "a, line 1: .*CR alone"),
         ("a.gz", b"plain", "a.gz: damaged gzip"),
     ],
 )

@@ -24,7 +24,9 @@ def echo(line):
     return " ".join(TEXT.decode(sentence.pieces, sentence) for sentence in TEXT.encode(line))
 
 
-@pytest.mark.parametrize("typed", ["A CAFÉ BAG", "A Café Bag", "a cafe\u0301 bag", " a\tcafé\u00a0 ba\u00adg\r"])
+@pytest.mark.parametrize(
+    "typed", ["A CAFÉ BAG", "a \x1b[32mcafé\x1b[0m bag", "A Café Bag", "a cafe\u0301 bag", " a\tcafé\u00a0 ba\u00adg\r"]
+)
 def test_text_that_looks_the_same_is_the_same(typed):
     assert TEXT.encode(typed) == TEXT.encode("a café bag")
 

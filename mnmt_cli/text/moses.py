@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _INVISIBLE = dict.fromkeys([*range(0x00, 0x09), *range(0x0E, 0x1C), 0x7F, 0xAD, 0x200B, 0x2060, 0xFEFF])
 
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same: composed accents, single spaces, nothing invisible."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    visible = _TERMINAL_COLOUR.sub("", text).translate(_INVISIBLE)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 class Moses:
