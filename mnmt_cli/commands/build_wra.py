@@ -23,7 +23,7 @@ def build_wra(
     unit: Annotated[Unit, Option(help="Compare concepts with BPE pieces, or with whole words.")] = Unit.piece,
     jsonl: Annotated[Path | None, Option(metavar="FILE", help="Also write the matrices as JSON Lines.")] = None,
 ) -> None:
-    """Align source words with regions by the cosines of their fastText vectors.
+    """Align source words with regions by fastText cosines.
 
     One file serves both soft and hard alignment.
 

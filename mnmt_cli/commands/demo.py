@@ -36,7 +36,7 @@ def demo(
     device: Device = None,
     threads: Threads = None,
 ) -> None:
-    """Translate captions of sample photos with the bundled model, and draw where each word looks.
+    """Translate sample photos' captions and draw the result.
 
     The first run downloads the detector (613 MB).
 

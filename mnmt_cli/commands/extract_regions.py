@@ -26,7 +26,7 @@ def extract_regions(
     device: Device = None,
     threads: Threads = None,
 ) -> None:
-    """Detect regions in photos and store their boxes, concepts and features.
+    """Detect regions in photos and store their features.
 
     Run it again to go on after a stop, or to add new and changed photos.
 

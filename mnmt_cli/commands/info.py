@@ -16,7 +16,7 @@ def info(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Say what a checkpoint or region store is, what it needs and how it was made.
+    """Describe a checkpoint or a region store.
 
     Example: mnmt info m.pt
     """

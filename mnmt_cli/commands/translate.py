@@ -40,7 +40,7 @@ def translate(
     device: Device = None,
     threads: Threads = None,
 ) -> None:
-    """Translate captions, a line for a line, looking at their photos.
+    """Translate captions, a line for a line, with their photos.
 
     Photos pair with lines by --image, else --image-list, else index.txt in the folder, else names that number
     the lines (1.jpg, 2.jpg, ...).

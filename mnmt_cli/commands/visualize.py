@@ -17,7 +17,7 @@ def visualize(
     line: Annotated[list[int] | None, Option(min=1, metavar="N", help="Draw only this line; repeatable.")] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="Where the photos are, if not where they were.")] = None,
 ) -> None:
-    """Draw translations, their photos and the regions each word attends to, as one HTML page.
+    """Draw the regions each word attends to, as one HTML page.
 
     Example: mnmt visualize trace.jsonl -o page.html
     """
