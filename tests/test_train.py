@@ -15,7 +15,7 @@ from mnmt_cli.config import load_config
 from mnmt_cli.corpus.folder import Pair
 from mnmt_cli.streams import exclusive
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
-from mnmt_cli.training import run
+from mnmt_cli.training import learner, run
 from mnmt_cli.training.data import TrainingData
 from mnmt_cli.training.examples import Example
 from mnmt_cli.training.learner import Learner
@@ -50,6 +50,12 @@ def test_a_task_that_needs_the_picture_is_learned_but_not_from_shuffled_pictures
     names = world.lines("test.images")
     assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
     assert accuracy(mnmt, world, tmp_path / "m.pt", write(tmp_path / "shifted", names[1:] + names[:1])) < 0.5
+
+
+def test_the_task_is_learned_in_bfloat16(mnmt, world, tmp_path, monkeypatch):
+    monkeypatch.setattr(learner, "has_fast_bfloat16", lambda device: True)
+    mnmt("train", *world.training_options("hard"), *sets("epochs=12"), "-o", tmp_path / "m.pt")
+    assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
 
 
 def test_training_on_shuffled_pictures_does_not_learn_it(mnmt, world, tmp_path):
@@ -132,10 +138,10 @@ def test_the_average_trails_the_weights(world):
     config = load_config("small-text", None, ["width=16", "layers=1", "average_decay=0.1", "warmup_steps=0"])
     data = TrainingData(config, world / "corpus", None, None)
     model = Checkpoint(config, data.corpus.text, None, None, False, {}, {}).new_model()
-    learner, before = Learner(model, config.training, torch.device("cpu")), model.embedding.weight.detach().clone()
-    learner.update([data.source_line(data.train[0])], [data.train[0].target], step=50, share_done=0)
+    one, before = Learner(model, config.training, torch.device("cpu")), model.embedding.weight.detach().clone()
+    one.update([data.source_line(data.train[0])], [data.train[0].target], step=50, share_done=0)
     assert not torch.equal(before, model.embedding.weight)
-    torch.testing.assert_close(learner.average.embedding.weight, 0.1 * before + 0.9 * model.embedding.weight)
+    torch.testing.assert_close(one.average.embedding.weight, 0.1 * before + 0.9 * model.embedding.weight)
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(mnmt, refused, world, tmp_path, monkeypatch):

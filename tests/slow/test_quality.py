@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from toy import sets
 
 from mnmt_cli.streams import read_lines, write_lines
 
@@ -58,8 +59,7 @@ def test_the_recipe_runs_on_a_slice_of_multi30k(data, tmp_path):
         tmp_path / "multi30k",
         data / "photos",
         tmp_path / "work",
-        "--set",
-        "epochs=1",
+        *sets("epochs=40", "patience=40", "warmup_steps=5"),
     ]
     subprocess.run(
         command, check=True, env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
