@@ -101,9 +101,8 @@ def describe_preset(name: str) -> str:
     return next(read_lines(PRESETS / f"{name}.toml")).lstrip("# ")
 
 
-def load_config(preset: str | None, file: Path | None = None, assignments: Sequence[str] = ()) -> Config:
+def load_config(preset: str, file: Path | None = None, assignments: Sequence[str] = ()) -> Config:
     """A preset, overridden by a TOML file, overridden by KEY=VALUE pairs."""
-    preset = preset or DEFAULT_PRESET
     if preset not in preset_names():
         raise UsageError(f"no preset {preset}; choose from {', '.join(preset_names())}, or use --config FILE")
     asked = (_read_toml(file) if file else {}) | dict(map(_parse_assignment, assignments))

@@ -67,6 +67,16 @@ def _decode(raw: bytes, where: str, max_bytes: int) -> str:
         raise DataError(f"{where}: not UTF-8 text (byte 0x{byte:02X}); save it as UTF-8") from error
 
 
+def require_equal_counts(first: Path, first_count: int, other: Path, other_count: int) -> None:
+    if first_count != other_count:
+        raise DataError(f"{input_name(first)} has {first_count} lines, but {input_name(other)} has {other_count}")
+
+
+def require_stdin_once(*inputs: Path | None) -> None:
+    if inputs.count(STANDARD) > 1:
+        raise UsageError("only one input can come from stdin")
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     with open_output(path) as stream:
         stream.writelines(f"{line}\n".encode() for line in lines)

@@ -9,7 +9,7 @@ from typer import Option
 from mnmt_cli.commands.options import Json, Output, language_code
 from mnmt_cli.console import printable
 from mnmt_cli.errors import UsageError
-from mnmt_cli.streams import STANDARD, check_outputs, write_lines
+from mnmt_cli.streams import STANDARD, check_outputs, require_stdin_once, write_lines
 
 
 class Protocol(StrEnum):
@@ -39,8 +39,7 @@ def score(
 
     if protocol == Protocol.multi30k and not lang:
         raise UsageError("--protocol multi30k tokenises by language; give --lang")
-    if [text, *ref].count(STANDARD) > 1:
-        raise UsageError("only one input can come from stdin")
+    require_stdin_once(text, *ref)
     check_outputs(output, inputs=[text, *ref])
     scores = score_files(text, ref, [metric.strip().lower() for metric in metrics.split(",")], protocol, lang or "")
     if as_json:

@@ -7,7 +7,7 @@ from typer import Option
 
 from mnmt_cli.commands.options import DetectorDir, Device, Output, Threads, language_code
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.streams import STANDARD, check_outputs, read_lines
+from mnmt_cli.streams import STANDARD, check_outputs, read_lines, require_stdin_once
 
 
 class ImageOrder(StrEnum):
@@ -49,8 +49,7 @@ def translate(
     """
     if ckpt and len(ckpt) > 1:
         raise UsageError("give --ckpt once: ensembles are not supported")
-    if [text, image_list, mask_words].count(STANDARD) > 1:
-        raise UsageError("only one input can come from stdin")
+    require_stdin_once(text, image_list, mask_words)
     check_outputs(output, trace, inputs=[text, image_list, image, mask_words, *(ckpt or ())])
 
     from mnmt_cli.formats.pairing import pair_photos

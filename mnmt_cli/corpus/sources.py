@@ -6,7 +6,7 @@ from pathlib import Path
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.image_lists import in_folder, read_image_list
-from mnmt_cli.streams import input_name, read_lines
+from mnmt_cli.streams import input_name, read_lines, require_equal_counts
 
 MAX_LINE_BYTES = 10_000
 RawPair = tuple[str, str, str]  # source, target, image name
@@ -21,11 +21,9 @@ class SplitFiles:
     def read(self, photos: Path | None, allow_missing_photos: bool) -> list[RawPair]:
         sources, targets = (list(read_lines(path, MAX_LINE_BYTES)) for path in (self.source, self.target))
         images = _image_names(self.image_list, photos, allow_missing_photos) if self.image_list else [""] * len(sources)
-        for path, lines in ((self.target, targets), (self.image_list, images)):
-            if path and len(lines) != len(sources):
-                raise DataError(
-                    f"{input_name(self.source)} has {len(sources)} lines, but {input_name(path)} has {len(lines)}"
-                )
+        require_equal_counts(self.source, len(sources), self.target, len(targets))
+        if self.image_list:
+            require_equal_counts(self.source, len(sources), self.image_list, len(images))
         if not any(source.strip() and target.strip() for source, target in zip(sources, targets, strict=True)):
             raise DataError(f"{input_name(self.source)} and {input_name(self.target)}: no line has text on both sides")
         return list(zip(sources, targets, images, strict=True))

@@ -10,7 +10,7 @@ from sacrebleu.metrics.base import Metric
 
 from mnmt_cli.errors import DataError, MnmtError, UsageError
 from mnmt_cli.metrics.protocols import multi30k_form, require_same_form
-from mnmt_cli.streams import input_name, read_lines
+from mnmt_cli.streams import input_name, read_lines, require_equal_counts
 
 MAX_LINE_BYTES = 10_000  # TER's time grows faster than the square of a line's length
 
@@ -38,10 +38,7 @@ def score_files(
             raise UsageError(f"no metric {name!r}; choose from {', '.join(METRICS)}")
     outputs, *wanted = (list(read_lines(path, MAX_LINE_BYTES)) for path in (hypotheses, *references))
     for path, lines in zip(references, wanted, strict=True):
-        if len(lines) != len(outputs):
-            raise DataError(
-                f"{input_name(hypotheses)} has {len(outputs)} lines, but {input_name(path)} has {len(lines)}"
-            )
+        require_equal_counts(hypotheses, len(outputs), path, len(lines))
         if not any(line.strip() for line in lines):
             raise DataError(f"{input_name(path)}: has no text to score against")
         require_same_form((outputs, lines), (input_name(hypotheses), input_name(path)), protocol)

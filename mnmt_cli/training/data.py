@@ -29,8 +29,9 @@ class TrainingData:
         self.vocabulary = self.corpus.text.vocabulary
         self.store = RegionStore(regions) if regions else None
         self.alignments = Alignments.load(alignments) if alignments else None
-        self.fingerprints = {"corpus": self.corpus.fingerprint()}
-        if self.store is not None:
+        if self.store is None:
+            self.fingerprints = {"corpus": self.corpus.fingerprint()}
+        else:
             self.fingerprints = input_fingerprints(self.corpus, self.store)
         if self.alignments:
             for part, folder in (("corpus", corpus), ("regions", regions)):

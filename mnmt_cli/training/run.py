@@ -70,10 +70,11 @@ class Run:
         if self._resume_file.exists():
             self._load()
             return False
-        for path in (self._output, self._best_file):
-            if path.is_file() and path.stat().st_size and not self._made(path):
+        present = [path for path in (self._output, self._best_file) if path.is_file() and path.stat().st_size]
+        for path in present:
+            if not self._made(path):
                 raise UsageError(f"{path}: exists and is not from this run; choose another -o, or pass --overwrite")
-        return self._made(self._output)
+        return self._output in present
 
     def discard_state(self) -> None:
         """The output itself stays until the new one is finished."""

@@ -18,7 +18,8 @@ class RegionSource(Protocol):
     def check(self, photo: Photo) -> None:
         """Fails as `regions` would, but quickly."""
 
-    def digest(self, photo: Photo) -> str: ...
+    def digest(self, photo: Photo) -> str:
+        """Of a photo in the latest call to `regions`."""
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]: ...
 
@@ -48,6 +49,7 @@ class DetectedRegions:
     def __init__(self, spec: DetectorSpec, weights: Path | None, device: torch.device) -> None:
         self._spec, self._weights, self._device = spec, weights, device
         self._recent: dict[str, Regions] = {}
+        self._digests: dict[str, str] = {}
 
     @cached_property
     def _detector(self) -> OwlVit:
@@ -57,11 +59,11 @@ class DetectedRegions:
         photo.load(enough_pixels=1)
 
     def digest(self, photo: Photo) -> str:
-        return photo.digest()
+        return self._digests[photo.name]
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
-        by_name = {photo.name: photo.digest() for photo in distinct(photos)}
-        digests = [by_name[photo.name] for photo in photos]
+        self._digests = {photo.name: photo.digest() for photo in distinct(photos)}
+        digests = [self.digest(photo) for photo in photos]
         self._recent = {digest: self._recent[digest] for digest in digests if digest in self._recent}
         new = {digest: photo for digest, photo in zip(digests, photos, strict=True) if digest not in self._recent}
         if new:
