@@ -1,7 +1,9 @@
-"""Lines to padded tensors, in batches of similar length."""
+"""Lines to padded tensors, in batches of similar length. Copies to a GPU are pinned, and are not waited for."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,6 +21,13 @@ class SourceLine:
     similarities: NDArray[np.float16] | None = None  # (regions or more, tokens)
 
 
+@dataclass(frozen=True)
+class Targets:
+    previous: Tensor  # (batch, length), each target behind START
+    places: Tensor  # (tokens,), where the real ones are once that is flattened
+    wanted: Tensor  # (tokens,), what follows each
+
+
 def cut_batches(order: Iterable[int], lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
     """Runs of `order` that hold at most `max_tokens` once padded, or one line."""
     batch: list[int] = []
@@ -33,30 +42,39 @@ def cut_batches(order: Iterable[int], lengths: Sequence[int], max_tokens: int) -
         yield batch
 
 
-def pad(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[PAD] * (longest - len(row))] for row in rows]).to(device)
-
-
-def collate_targets(targets: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
-    """The decoder's input, and the tokens that it should predict."""
-    return pad([[START, *target] for target in targets], device), pad([[*target, END] for target in targets], device)
+def collate_targets(targets: Sequence[Sequence[int]], device: torch.device) -> Targets:
+    previous, wanted = _pad([[START, *target] for target in targets]), _pad([[*target, END] for target in targets])
+    places = np.flatnonzero(wanted != PAD)  # found here, since on a GPU the host would wait for their number
+    return Targets(*(_send(part, device) for part in (previous, places, wanted.flatten()[places])))
 
 
 def collate_sources(lines: Sequence[SourceLine], device: torch.device) -> Source:
-    tokens = pad([[*line.tokens, END] for line in lines], device)
+    tokens = _send(_pad([[*line.tokens, END] for line in lines]), device)
     shapes = [line.features.shape for line in lines if line.features is not None and len(line.features)]
     if not shapes:
         return Source(tokens, tokens != PAD)
     slots, width = max(shapes)
     features = np.zeros((len(lines), slots, width), np.float16)
     mask = np.zeros((len(lines), slots), bool)
-    similarities = np.zeros((len(lines), slots, tokens.shape[1]), np.float32)
+    similarities = np.zeros((len(lines), slots, tokens.shape[1]), np.float16)
     for row, line in enumerate(lines):
         if line.features is not None:
             count = len(line.features)
             features[row, :count], mask[row, :count] = line.features, True
             if line.similarities is not None:
                 similarities[row, :count, : len(line.tokens)] = line.similarities[:count]
-    regions = Memory(torch.from_numpy(features).to(device).float(), torch.from_numpy(mask).to(device))
-    return Source(tokens, tokens != PAD, regions, torch.from_numpy(similarities).to(device))
+    regions = Memory(_send(features, device), _send(mask, device))
+    return Source(tokens, tokens != PAD, regions, _send(similarities, device).float())
+
+
+def _pad(rows: Sequence[Sequence[int]]) -> NDArray[np.int64]:
+    lengths = np.fromiter(map(len, rows), np.int64)
+    real = np.arange(lengths.max()) < lengths[:, None]
+    padded = np.full(real.shape, PAD, np.int64)
+    padded[real] = np.fromiter(chain.from_iterable(rows), np.int64)
+    return padded
+
+
+def _send(array: NDArray[Any], device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)

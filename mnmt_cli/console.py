@@ -16,9 +16,9 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int | None, done: int = 0, shown: bool = True) -> Iterator[Callable[[int], None]]:
     """Yields a function that advances a progress bar. Without a terminal there is no bar."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda steps: None
         return
     from rich.console import Console

@@ -36,7 +36,7 @@ def read_lines(path: Path, max_bytes: int = MAX_LINE_BYTES) -> Iterator[str]:
     with open_input(path) as stream:
         try:
             for number, raw in enumerate(iter(lambda: stream.readline(max_bytes + 1), b""), 1):
-                yield _decode(raw, f"{input_name(path)}, line {number}", max_bytes)
+                yield decode_line(raw, f"{input_name(path)}, line {number}", max_bytes)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise DataError(f"{path}: damaged gzip file ({error})") from error
 
@@ -53,7 +53,7 @@ def count_lines(path: Path, max_bytes: int) -> int | None:
     return count
 
 
-def _decode(raw: bytes, where: str, max_bytes: int) -> str:
+def decode_line(raw: bytes, where: str, max_bytes: int = MAX_LINE_BYTES) -> str:
     if len(raw) > max_bytes:
         raise DataError(f"{where}: longer than the limit of {max_bytes:,} bytes")
     if b"\0" in raw:
@@ -155,12 +155,12 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def exclusive(lock: Path) -> Iterator[None]:
-    """Keeps a second copy of a job out. The lock ends with the process, however that ends."""
+def exclusive(lock: Path, wait: bool = False) -> Iterator[None]:
+    """Keeps a second copy of a job out, or makes it `wait`. The lock ends with the process, however that ends."""
     from filelock import FileLock, Timeout
 
     try:
-        with FileLock(lock, blocking=False):
+        with FileLock(lock, blocking=wait):
             try:
                 yield
             finally:

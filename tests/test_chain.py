@@ -87,3 +87,23 @@ def test_the_detector_loads_from_a_named_folder_and_must_be_the_right_one(mnmt, 
         weights.write(bytes(4))
     assert "not the detector weights" in refused(*command, stdin=ENGLISH)
     (tmp_path / owlvit.WEIGHTS).unlink()
+
+
+def test_shards_join_into_the_store_of_one_run(mnmt, work, tmp_path):
+    command = "extract-regions", "--images", work / "photos", "-o", tmp_path / "regions", "--shard"
+    assert "waits for 1 more" in mnmt(*command, "2/2").err
+    assert not (tmp_path / "regions").exists()
+    assert mnmt(*command, "1/2").err == ""
+    assert [path.name for path in tmp_path.iterdir()] == ["regions"]
+    for name in ("store.json", "regions.jsonl", "features.f16"):
+        assert (tmp_path / "regions" / name).read_bytes() == (work / "regions" / name).read_bytes()
+
+
+def test_the_fast_detector_finds_what_the_plain_one_does(mnmt, work, tmp_path):
+    mnmt("extract-regions", "--images", work / "photos", "--precision", "float32", "-o", tmp_path / "regions")
+    for name in ("1.jpg", "2.jpg", "3.jpg"):
+        fast, plain = (RegionStore(folder / "regions")[name] for folder in (work, tmp_path))
+        overlaps, matches = box_iou(torch.tensor(plain.boxes[:5]), torch.tensor(fast.boxes)).max(dim=1)
+        assert overlaps.median() > 0.9
+        features = torch.tensor(plain.features[:5]).float(), torch.tensor(fast.features)[matches].float()
+        assert torch.cosine_similarity(*features).median() > 0.99

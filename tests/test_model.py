@@ -14,8 +14,8 @@ from mnmt_cli.core.memory import Memory
 from mnmt_cli.core.model import Decoding, Model
 from mnmt_cli.core.regions import Enrichment, hard_alignment, soft_alignment
 from mnmt_cli.core.search import beam_search
+from mnmt_cli.core.views import BatchView, blocking
 from mnmt_cli.text.vocabulary import CONTROLS, END, Vocabulary
-from mnmt_cli.training.loss import smoothed_cross_entropy
 from mnmt_cli.translation.decoding import search_lines
 from mnmt_cli.wra.aligner import hard_choices
 
@@ -54,7 +54,7 @@ LINES = [line(0, 5, 4), line(1, 2, 0), line(2, 7, 2)]
 
 
 def forced(model, lines, targets):
-    previous, _ = collate_targets(targets, CPU)
+    previous = collate_targets(targets, CPU).previous
     return model.log_probabilities(model(collate_sources(lines, CPU), previous))
 
 
@@ -62,9 +62,9 @@ def forced(model, lines, targets):
 @torch.no_grad()
 def test_stepwise_decoding_equals_the_full_pass(config):
     model = build(config)
-    previous, _ = collate_targets(TARGETS, CPU)
-    decoding = Decoding(model, collate_sources(LINES, CPU), capacity=previous.shape[1])
-    steps = torch.stack([decoding.step(tokens) for tokens in previous.T], dim=1)
+    previous = collate_targets(TARGETS, CPU).previous
+    decoding = Decoding(model, collate_sources(LINES, CPU))
+    steps = torch.stack([decoding.step(tokens).log_probabilities for tokens in previous.T], dim=1)
     assert_close(steps, forced(model, LINES, TARGETS))
 
 
@@ -108,44 +108,30 @@ def test_the_search_score_equals_the_forced_score_alone_or_in_a_batch(config, be
         assert min(best.tokens) >= len(CONTROLS)
 
 
-@over(EVERY)
-def test_no_tensor_is_made_on_the_wrong_device(config):
-    meta = torch.device("meta")
-    model = build(config).to(meta).train()
-    source, (previous, wanted) = collate_sources(LINES, meta), collate_targets(TARGETS, meta)
-    states = model(source, previous).flatten(0, 1)
-    smoothed_cross_entropy(states, model.output_weight, wanted.flatten(), 0.1).backward()
-    decoding = Decoding(model.eval(), source, capacity=2)
-    decoding.step(previous[:, 0])
-    decoding.reorder(torch.zeros(2, 3, dtype=torch.long, device=meta))
-    assert decoding.step(torch.zeros(6, dtype=torch.long, device=meta)).device == meta
-    assert all(parameter.grad.device == meta for parameter in model.parameters())
-
-
 @over([SHAPE, ALIGNED[-1]])
 def test_search_makes_no_tensor_on_the_default_device(config):
     """Search branches on values, so it cannot run on `meta`; instead the default is moved away from the model."""
     model, source = build(config), collate_sources(LINES, CPU)
-    limits, banned = torch.tensor([3, 5, 4]), torch.zeros(3, 1, dtype=torch.bool)
+    limits, banned = torch.tensor([3, 5, 4]), torch.zeros(3, len(CONTROLS), dtype=torch.bool)
     with torch.no_grad():
-        expected = beam_search(Decoding(model, source, 6), limits, banned, 3)
+        expected = beam_search(Decoding(model, source), limits, banned, 3)
         with torch.device("meta"):
-            assert beam_search(Decoding(model, source, 6), limits, banned, 3) == expected
+            assert beam_search(Decoding(model, source), limits, banned, 3) == expected
 
 
 @over(VISUAL)
 def test_attention_pictures_cover_the_real_regions_only(config):
-    weights = build(config).image_attention(collate_sources(LINES, CPU), collate_targets(TARGETS, CPU)[0])
+    weights = build(config).image_attention(collate_sources(LINES, CPU), collate_targets(TARGETS, CPU).previous)
     assert_close(weights.sum(dim=2), torch.tensor([1.0, 0.0, 1.0])[:, None].expand(3, 7))
     assert not weights[2, :, 2:].any()
 
 
 def test_attention_weights_are_those_that_the_context_uses():
     attention = build(VISUAL[0]).decoder.image_attentions()[0]
-    memory = attention.project(Memory(torch.randn(1, 5, 16), torch.tensor([[True] * 4 + [False]])))
+    view, table = BatchView(1, blocking(torch.tensor([[[True] * 4 + [False]]]))), torch.randn(1, 5, 32)
     states = torch.randn(1, 3, 16)
-    context = (attention.weights(states, memory) @ memory.values).transpose(1, 2).flatten(2)
-    assert_close(attention.output(context), attention(states, memory))
+    context = attention.weights(states, view, table) @ table[..., 16:]
+    assert_close(attention.output(context), attention(states, view, table))
 
 
 @pytest.mark.parametrize("align", [soft_alignment, hard_alignment])

@@ -3,10 +3,11 @@ from itertools import product
 import pytest
 import torch
 
+from mnmt_cli.core.scores import FullScores
 from mnmt_cli.core.search import beam_search
-from mnmt_cli.text.vocabulary import END, START
+from mnmt_cli.text.vocabulary import CONTROLS, END, START
 
-WORDS, OUTPUTS = (3, 4, 5), 6
+WORDS, OUTPUTS = (3, len(CONTROLS), len(CONTROLS) + 1), len(CONTROLS) + 2
 
 
 def next_scores(sentence, prefix):
@@ -22,10 +23,10 @@ class Stub:
 
     def step(self, tokens):
         self.rows = [(s, (*prefix, token)) for (s, prefix), token in zip(self.rows, tokens.tolist(), strict=True)]
-        return torch.stack([next_scores(*row) for row in self.rows])
+        return FullScores(torch.stack([next_scores(*row) for row in self.rows]))
 
     def reorder(self, parents):
-        self.rows = [self.rows[row] for row in parents.flatten().tolist()]
+        self.rows = [self.rows[row] for row in parents.tolist()]
 
 
 def mean_score(sentence, tokens):
@@ -34,7 +35,7 @@ def mean_score(sentence, tokens):
 
 
 def search(limits, beam, also_banned=None):
-    banned = torch.tensor([[True, True, False, False]]).repeat(len(limits), 1)
+    banned = torch.tensor([[token not in (END, *WORDS) for token in range(len(CONTROLS))]]).repeat(len(limits), 1)
     if also_banned is not None:
         banned[also_banned, 3] = True
     return beam_search(Stub(range(len(limits))), torch.tensor(limits), banned, beam)

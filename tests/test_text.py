@@ -1,7 +1,11 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.corpus.preparation import prepare_corpus
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.copying import STAND_IN
@@ -13,7 +17,9 @@ PAIRS = [
     ('The man\'s 2 dogs say "stop" (now)!', "Die 2 Hunde des Mannes sagen „Stopp“ (jetzt)!", ""),
     ("A café with a leather bag.", "Ein Café mit einer Ledertasche.", ""),
 ]
-TEXT, _ = prepare_corpus({"train": PAIRS * 2}, "en", "de", lowercase=False, merges=20)
+with tempfile.TemporaryDirectory() as folder:
+    prepare_corpus(Path(folder), {"train": PAIRS * 2}, "en", "de", lowercase=False, merges=20)
+    TEXT = Corpus(Path(folder)).text
 
 
 def words(line, hidden=()):

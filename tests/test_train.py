@@ -8,40 +8,21 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from runs import accuracy, same_weights, stop_after
 from toy import VARIANTS, sets, write
 
+from mnmt_cli import runtime
 from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.config import load_config
 from mnmt_cli.corpus.folder import Pair
 from mnmt_cli.streams import exclusive
-from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
+from mnmt_cli.text.vocabulary import COPIES, HIDDEN
 from mnmt_cli.training import learner, run
 from mnmt_cli.training.data import TrainingData
-from mnmt_cli.training.examples import Example
+from mnmt_cli.training.examples import hideable_spans, vary
+from mnmt_cli.training.feeding import Feeder
+from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
-
-
-def same_weights(first, second):
-    one, other = Checkpoint.load(first).weights, Checkpoint.load(second).weights
-    return all(torch.equal(one[name], other[name]) for name in one)
-
-
-def accuracy(mnmt, world, checkpoint, image_list, *options):
-    options = ["--ckpt", checkpoint, "--regions", world / "regions", "--image-list", image_list, *options]
-    outputs = mnmt("translate", *options, "-i", world / "test.en").lines
-    return np.mean([output == wanted for output, wanted in zip(outputs, world.lines("test.de"), strict=True)])
-
-
-def stop_after(monkeypatch, steps, error):
-    update = Learner.update
-
-    def failing(self, sources, targets, step, share_done):
-        if step == steps:
-            raise error
-        return update(self, sources, targets, step, share_done)
-
-    monkeypatch.setattr(Learner, "update", failing)
-    monkeypatch.setattr(run, "SAVE_EVERY_SECONDS", 0)
 
 
 @pytest.mark.parametrize("variant", ["regions", "soft", "hard"])
@@ -53,7 +34,7 @@ def test_a_task_that_needs_the_picture_is_learned_but_not_from_shuffled_pictures
 
 
 def test_the_task_is_learned_in_bfloat16(mnmt, world, tmp_path, monkeypatch):
-    monkeypatch.setattr(learner, "has_fast_bfloat16", lambda device: True)
+    monkeypatch.setattr(runtime, "has_fast_bfloat16", lambda device: True)
     mnmt("train", *world.training_options("hard"), *sets("epochs=12"), "-o", tmp_path / "m.pt")
     assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
 
@@ -138,8 +119,10 @@ def test_the_average_trails_the_weights(world):
     config = load_config("small-text", None, ["width=16", "layers=1", "average_decay=0.1", "warmup_steps=0"])
     data = TrainingData(config, world / "corpus", None, None)
     model = Checkpoint(config, data.corpus.text, None, None, False, {}, {}).new_model()
-    one, before = Learner(model, config.training, torch.device("cpu")), model.embedding.weight.detach().clone()
-    one.update([data.source_line(data.train[0])], [data.train[0].target], step=50, share_done=0)
+    group, before = Group(torch.device("cpu")), model.embedding.weight.detach().clone()
+    one = Learner(model, config.training, group, torch.float32)
+    (parts,) = Feeder(data.train, 1, group, 1)([data.train.entries[:1]], 0)
+    one.update(parts, step=50, share_done=0)
     assert not torch.equal(before, model.embedding.weight)
     torch.testing.assert_close(one.average.embedding.weight, 0.1 * before + 0.9 * model.embedding.weight)
 
@@ -147,7 +130,7 @@ def test_the_average_trails_the_weights(world):
 def test_a_loss_that_is_not_finite_stops_the_run(mnmt, refused, world, tmp_path, monkeypatch):
     command = ["train", *world.training_options("text"), "-o", tmp_path / "m.pt"]
     assert "not finite" in refused(*command, *sets("learning_rate=1e30"), code=1)
-    stop_after(monkeypatch, 20, FloatingPointError())
+    monkeypatch.setattr(learner, "learning_rate", lambda config, step, share_done: 0.01 if step < 20 else 1e30)
     assert "m.pt.best" in mnmt(*command, code=1).err
     assert Checkpoint.load(tmp_path / "m.pt.best").history["best_epoch"] == 1
     assert not (tmp_path / "m.pt").exists()
@@ -180,17 +163,8 @@ def test_a_model_that_always_saw_a_photo_needs_one(mnmt, refused, world, tmp_pat
 
 def test_hidden_and_copied_words_leave_no_trace_in_the_alignment():
     pair = Pair(["a", "r@@", "ed", "tr@@", "am", "in", "rome"], ["Eine", "rote", "Tram", "in", "Rom"], "1.jpg")
-    vocabulary = Vocabulary(pair.source, pair.target)
-    example = Example.of(pair, np.arange(1, 8, dtype=np.float16)[None], vocabulary, {"red"})
-    varied = example.varied(vocabulary, Random(0), copy_rate=1, hide_rate=1)
-    source = vocabulary.decode(varied.source)
+    varied, similarities = vary(pair, np.arange(1, 8, dtype=np.float16)[None], hideable_spans(pair, {"red"}), Random(0))
+    source = varied.source
     assert source[2] in COPIES and source == ["a", HIDDEN, source[2], "in", "rome"]
-    assert vocabulary.decode(varied.target) == ["Eine", "rote", source[2], "in", "Rom"]
-    assert varied.similarities.tolist() == [[1, 0, 0, 6, 7]]
-
-
-@pytest.mark.cuda
-def test_a_model_trained_on_cuda_translates_on_both_devices(mnmt, world, tmp_path):
-    mnmt("train", *world.training_options("hard"), *sets("epochs=12"), "--device", "cuda", "-o", tmp_path / "m.pt")
-    for device in ("cuda", "cpu"):
-        assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images", "--device", device) > 0.9
+    assert varied.target == ["Eine", "rote", source[2], "in", "Rom"]
+    assert similarities.tolist() == [[1, 0, 0, 6, 7]]

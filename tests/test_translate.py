@@ -151,3 +151,23 @@ def test_info_describes_a_checkpoint_and_its_store(mnmt, toy_model, world):
     assert (model["from"], model["to"], model["photo"], model["settings"]["width"]) == ("en", "de", "optional", 32)
     assert model["detector"] == store["detector"] and store["photos"] == 400
     assert "  alignment: hard" in mnmt("info", toy_model).lines
+
+
+@pytest.mark.parametrize("count", [1, 7, 61])
+def test_shards_join_into_what_one_run_gives(mnmt, with_regions, world, tmp_path, count):
+    command = *with_regions, "-i", world / "test.en"
+    shards = [mnmt(*command, "--shard", f"{number}/{count}").out for number in range(1, count + 1)]
+    assert "".join(shards) == mnmt(*command).out
+    assert max(shard.count("\n") for shard in shards) == -(-60 // count)
+
+
+def test_a_shard_of_a_pipe_keeps_its_photos_and_line_numbers(mnmt, with_regions, world, tmp_path):
+    with start(*with_regions, "--shard", "2/2", "--trace", tmp_path / "trace") as process:
+        output, _ = process.communicate((world / "test.en").read_bytes())
+    assert output.decode().splitlines() == mnmt(*with_regions, "-i", world / "test.en").lines[30:]
+    assert [json.loads(line)["line"] for line in (tmp_path / "trace").read_text().splitlines()] == [*range(31, 61)]
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "a/b", "1/0"])
+def test_a_shard_that_does_not_exist_is_refused(mnmt, command, shard):
+    assert "K from 1 to N" in mnmt(*command, "--shard", shard, code=2).err

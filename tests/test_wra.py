@@ -30,14 +30,16 @@ def test_soft_alignment_is_the_cosine_with_the_concept_s_mean(world, unit, split
 
 def test_stored_matrices_are_those_that_translation_computes(world):
     alignments, corpus, store = (
-        Alignments.load(world / "toy.wra"),
+        Alignments(world / "toy.wra"),
         Corpus(world / "corpus"),
         RegionStore(world / "regions"),
     )
     align = Aligner(alignments.vectors, corpus.text)
-    for pair, stored in zip(corpus.pairs("train"), alignments.matrices["train"], strict=True):
-        fresh = align(store[pair.image].concepts, pair.source) if pair.image else np.zeros((0, 0))
-        assert np.array_equal(stored[: len(fresh)], fresh) and not stored[len(fresh) :].any()
+    for split in ("train", "val"):
+        for line, pair in enumerate(corpus.pairs(split)):
+            if pair.image:
+                stored, fresh = alignments.matrix(split, line), align(store[pair.image].concepts, pair.source)
+                assert np.array_equal(stored[: len(fresh)], fresh) and not stored[len(fresh) :].any()
 
 
 def test_trained_vectors_are_repeatable(mnmt, command, world, tmp_path):
@@ -49,7 +51,7 @@ def test_vec_vectors_take_a_region_to_its_word(mnmt, command, tmp_path):
     vectors = write(tmp_path / "v.vec", ["4 3", "dog 1 0 0 ", "bird 0 1 0 ", "unused 1 1 1", "fish 0 0 1"])
     mnmt(*command, "--vectors", vectors, "--jsonl", tmp_path / "a.jsonl")
     lines = [json.loads(line) for line in (tmp_path / "a.jsonl").read_text().splitlines()]
-    assert len(lines) == 340 and "unused" not in Alignments.load(tmp_path / "a.wra").vectors.keys
+    assert len(lines) == 340 and "unused" not in Alignments(tmp_path / "a.wra").vectors.keys
     for line in lines:
         assert line["hard"] == [1 if concept == f"small {line['pieces'][1]}" else None for concept in line["concepts"]]
 

@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 
+from mnmt_cli.config import load_config
 from mnmt_cli.formats.regions import DetectorSpec, Regions, extend_store
 
 ANIMALS = {"dog": "Hund", "bird": "Vogel", "fish": "Fisch"}
@@ -45,6 +46,19 @@ class World:
         regions = [] if variant == "text" else ["--regions", self / "regions"]
         wra = ["--wra", self / "toy.wra"] if variant in ("soft", "hard") else []
         return ["--corpus", self / "corpus", *regions, *wra, *sets(*SHAPE, *SCHEDULE, *VARIANTS[variant])]
+
+    def shrunk(self, preset):
+        return [*SHAPE, *SCHEDULE]
+
+    def image_inputs(self, preset):
+        """The region store and the alignment file, where the preset needs them."""
+        model = load_config(preset).model
+        return self / "regions" if model.uses_images else None, self / "toy.wra" if model.uses_alignment else None
+
+    def preset_options(self, preset):
+        named = zip(("--regions", "--wra"), self.image_inputs(preset), strict=True)
+        inputs = [part for option, path in named if path for part in (option, path)]
+        return ["--preset", preset, "--corpus", self / "corpus", *inputs, *sets(*self.shrunk(preset))]
 
 
 def toy_regions(random, animal, colour):

@@ -35,13 +35,13 @@ def build_wra(
     from mnmt_cli.formats.regions import RegionStore
     from mnmt_cli.text.bpe import join_pieces
     from mnmt_cli.wra.aligner import WordVectors, needed_keys
-    from mnmt_cli.wra.alignments import Alignments, input_fingerprints
+    from mnmt_cli.wra.alignments import input_fingerprints, readable_alignments, write_alignments
     from mnmt_cli.wra.vectors import read_vectors, train_vectors
 
     check_outputs(output, jsonl, inputs=[vectors])
     require_uncompressed(output)
     lines, store = Corpus(corpus), RegionStore(regions)
-    input_fingerprints(lines, store)  # a missing photo should not wait for the vectors
+    inputs = input_fingerprints(lines, store)
     keys = needed_keys(unit, lines.text, store.detector.attributes + store.detector.objects)
     if vectors:
         matrix = read_vectors(vectors, keys)
@@ -49,7 +49,7 @@ def build_wra(
         matrix = train_vectors((" ".join(join_pieces(pair.source)) for pair in lines.pairs(TRAIN)), keys)
     else:
         raise UsageError(f"concepts are English and {corpus} is not; give cross-lingual --vectors")
-    alignments = Alignments.build(lines, store, WordVectors(unit.value, keys, matrix.astype(np.float16)))
+    found = WordVectors(unit.value, keys, matrix.astype(np.float16))
     if jsonl:
-        write_lines(jsonl, alignments.readable(lines, store))
-    alignments.save(output)
+        write_lines(jsonl, readable_alignments(lines, store, found))
+    write_alignments(output, lines, store, found, inputs)

@@ -1,11 +1,21 @@
 """Options that several commands share."""
 
 import re
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Option
 
+from mnmt_cli.shards import Shard
+
+
+class Arithmetic(StrEnum):
+    fastest = "fastest"
+    float32 = "float32"
+
+
+Precision = Annotated[Arithmetic, Option(help="The hardware's fastest safe arithmetic, or plain float32.")]
 Device = Annotated[str | None, Option(metavar="NAME", help="cpu, cuda or cuda:N.", show_default="CUDA where present")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="CPU threads.", show_default="one a core")]
 DetectorDir = Annotated[
@@ -14,6 +24,16 @@ DetectorDir = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write; - is stdout.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object.")]
+
+
+def _shard(value: str) -> Shard:
+    try:
+        return Shard.parse(value)
+    except ValueError as error:
+        raise BadParameter(str(error)) from error
+
+
+Share = Annotated[Shard | None, Option(metavar="K/N", parser=_shard, help="Do only the Kth of N consecutive blocks.")]
 
 
 def language_code(value: str) -> str:

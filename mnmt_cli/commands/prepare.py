@@ -6,7 +6,7 @@ from typer import Option
 from mnmt_cli.commands.options import language_code
 from mnmt_cli.console import say
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.streams import new_folder
+from mnmt_cli.streams import new_folder, require_stdin_once
 
 
 def prepare(
@@ -33,11 +33,13 @@ def prepare(
 
     Example: mnmt prepare --source en.txt --target de.txt --from en --to de -o corpus
     """
-    from mnmt_cli.corpus.folder import TRAIN, VALIDATION, write_corpus
+    from mnmt_cli.corpus.folder import TRAIN, VALIDATION, Corpus
     from mnmt_cli.corpus.preparation import prepare_corpus
     from mnmt_cli.corpus.sources import SplitFiles, hold_out, multi30k_splits
+    from mnmt_cli.corpus.spool import Spool
 
     validation = val_source, val_target, val_image_list
+    require_stdin_once(source, target, image_list, *validation)
     if multi30k and not any((source, target, image_list, *validation)):
         files = multi30k_splits(multi30k, source_language, target_language)
     elif source and target and not multi30k:
@@ -54,12 +56,11 @@ def prepare(
         raise UsageError("--images needs a list that names each line's photo (--image-list)")
 
     with new_folder(output) as folder:
-        raw = {name: split.read(images, allow_missing_photos) for name, split in files.items()}
+        raw = {name: Spool(split.read(images, allow_missing_photos), folder) for name, split in files.items()}
         if images and not any(image for _, _, image in raw[TRAIN]):
             raise DataError(f"{images}: has none of the photos that {files[TRAIN].image_list} names")
-        if VALIDATION not in raw:
-            raw = hold_out(raw[TRAIN])
-        text, splits = prepare_corpus(raw, source_language, target_language, lowercase=lowercase, merges=merges)
-        write_corpus(folder, text, splits)
-    for name, pairs in splits.items():
-        say(f"{name}: {len(pairs)} lines, {sum(bool(pair.image) for pair in pairs)} with a photo")
+        splits = raw if VALIDATION in raw else hold_out(raw[TRAIN])
+        prepare_corpus(folder, splits, source_language, target_language, lowercase=lowercase, merges=merges)
+    corpus = Corpus(output)
+    for name, size in corpus.sizes.items():
+        say(f"{name}: {size} lines, {sum(bool(pair.image) for pair in corpus.pairs(name))} with a photo")

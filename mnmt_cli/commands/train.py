@@ -1,9 +1,10 @@
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from mnmt_cli.commands.options import Device, Threads
+from mnmt_cli.commands.options import Arithmetic, Device, Precision, Threads
 from mnmt_cli.config import DEFAULT_PRESET, describe_preset, load_config, preset_names
 from mnmt_cli.console import say
 from mnmt_cli.errors import UsageError
@@ -34,10 +35,23 @@ def train(
     list_presets: Annotated[
         bool, Option("--list-presets", callback=_list_presets, is_eager=True, help="List the presets.")
     ] = False,
+    accumulate: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=4096,
+            metavar="N",
+            help="Compute each batch in N parts and accumulate their gradients, to save memory.",
+            show_default="one a core, up to 4, or one a process",
+        ),
+    ] = None,
+    precision: Precision = Arithmetic.fastest,
     device: Device = None,
     threads: Threads = None,
 ) -> None:
     """Train a model. After a stop, the same command goes on where it was.
+
+    Under torchrun, the processes share each batch.
 
     Example: mnmt train --corpus corpus --regions regions --wra corpus.wra -o m.pt
     """
@@ -48,25 +62,30 @@ def train(
     check_outputs(output, metrics, inputs=[wra, config])
     require_uncompressed(output)
 
+    import torch
+
     from mnmt_cli import runtime
     from mnmt_cli.training.data import TrainingData
-    from mnmt_cli.training.run import Run
+    from mnmt_cli.training.group import join_group
+    from mnmt_cli.training.run import Execution, Run
 
-    chosen_device = runtime.start(device, threads)
-    with exclusive(Path(f"{output}.lock")):
+    with join_group(runtime.start(device, threads)) as group, ExitStack() as lock:
+        group.from_leader(lambda: lock.enter_context(exclusive(Path(f"{output}.lock"))))
+        tell = say if group.leads else lambda message: None
+        mixed = precision is Arithmetic.fastest and runtime.has_fast_bfloat16(group.device)
         data = TrainingData(settings, corpus, regions, wra)
-        run = Run(settings, data, seed, output, chosen_device)
-        if overwrite:
-            run.discard_state()
-        elif run.pick_up():
-            say(f"{output} is already trained from these data and settings")
+        run = Run(
+            settings, data, seed, output, Execution(group, torch.bfloat16 if mixed else torch.float32, accumulate)
+        )
+        if run.pick_up(overwrite):
+            tell(f"{output} is already trained from these data and settings")
             return
         if data.skipped:
-            say(f"skipping {data.skipped} training lines that are empty or longer than max_length")
+            tell(f"skipping {data.skipped} training lines that are empty or longer than max_length")
         if run.position.step:
-            say(f"resuming after step {run.position.step}")
+            tell(f"resuming after step {run.position.step}")
         run.train(metrics, _report)
-    say(f"{output} has the weights of epoch {run.position.best()['epoch']}")
+    tell(f"{output} has the weights of epoch {run.position.best()['epoch']}")
 
 
 def _report(epoch: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from mnmt_cli.core.attention import CrossAttention
 from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.memory import Memory, Source
 from mnmt_cli.core.regions import ALIGNMENTS, Enrichment, RegionEncoder
+from mnmt_cli.core.scores import Scores, softmax_scores
 from mnmt_cli.core.transformer import Decoder, Encoder, sinusoids
 from mnmt_cli.text.vocabulary import END
 
@@ -48,7 +49,11 @@ class Model(nn.Module):
 
     def forward(self, source: Source, previous: Tensor) -> Tensor:
         """previous: (batch, length), each target behind START -> decoder states (batch, length, width)"""
-        return self.decoder(self.embed(previous), self.decoder.start(*self.encode(source)))
+        return self.decoder(self.embed(previous), *self.encode(source))
+
+    def target_states(self, source: Source, previous: Tensor, places: Tensor) -> Tensor:
+        """(tokens, width): those states without the padding, whose `places` are counted over the whole batch."""
+        return self(source, previous).flatten(0, 1).index_select(0, places)
 
     def log_probabilities(self, states: Tensor) -> Tensor:
         return F.linear(states, self.output_weight).float().log_softmax(dim=-1)
@@ -58,7 +63,7 @@ class Model(nn.Module):
         layers: list[Tensor] = []
 
         def record(attention: CrossAttention, inputs: tuple[Tensor, ...]) -> None:
-            layers.append(attention.weights(*inputs).mean(dim=1))  # type: ignore[arg-type]
+            layers.append(attention.weights(*inputs))  # type: ignore[arg-type]
 
         hooks = [attention.register_forward_pre_hook(record) for attention in self.decoder.image_attentions()]
         try:
@@ -66,24 +71,22 @@ class Model(nn.Module):
         finally:
             for hook in hooks:
                 hook.remove()
-        return torch.stack(layers).mean(dim=0)
+        assert source.regions
+        return torch.stack(layers).mean(dim=0) * source.regions.mask[:, None]
 
 
 class Decoding:
     """A model part-way through a batch, as search sees it. It starts with one row for each sentence."""
 
-    def __init__(self, model: Model, source: Source, capacity: int) -> None:
+    def __init__(self, model: Model, source: Source) -> None:
         self._model = model
-        self._state = model.decoder.start(*model.encode(source), capacity)
-        self._position, self._sentences, self._rows_each = 0, len(source.tokens), 1
+        self._state = model.decoder.start(*model.encode(source))
+        self._position = 0
 
-    def step(self, tokens: Tensor) -> Tensor:
-        states = self._model.decoder(self._model.embed(tokens[:, None], self._position), self._state)
+    def step(self, tokens: Tensor) -> Scores:
+        embedded = self._model.embed(tokens[:, None], self._position)[:, 0]
         self._position += 1
-        return self._model.log_probabilities(states[:, 0])
+        return softmax_scores(self._model.decoder.step(embedded, self._state), self._model.output_weight)
 
     def reorder(self, parents: Tensor) -> None:
-        kept = parents[:, 0] // self._rows_each if len(parents) < self._sentences else None
-        for layer in self._state:
-            layer.reorder(parents.flatten(), kept)
-        self._sentences, self._rows_each = parents.shape
+        self._state.reorder(parents)

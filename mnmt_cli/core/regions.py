@@ -30,7 +30,7 @@ class RegionEncoder(nn.Module):
         self.deviation.copy_(deviation.clamp(min=deviation.mean() / 2 + 1e-6))
 
     def forward(self, regions: Memory) -> Memory:
-        standard = (regions.values - self.mean) / self.deviation
+        standard = regions.values.to(self.mean.dtype, copy=True).sub_(self.mean).mul_(1 / self.deviation)
         return Memory(self.norm(self.projection(self.dropout(standard))), regions.mask)
 
 

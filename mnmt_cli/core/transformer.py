@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from mnmt_cli.config import ModelConfig
-from mnmt_cli.core.attention import CrossAttention, History, ProjectedMemory, SelfAttention
+from mnmt_cli.core.attention import CrossAttention, History, SelfAttention
 from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.memory import Memory
+from mnmt_cli.core.views import BatchView, ListView, View, blocking
+
+SomeView = TypeVar("SomeView", bound=View)
 
 
 def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
@@ -47,87 +51,125 @@ def _final_norm(config: ModelConfig) -> nn.Module:
 class EncoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.attention = SelfAttention(config.width, config.heads)
+        self.attention = SelfAttention(config.width)
         self.feed_forward = _feed_forward(config)
         self.around_attention, self.around_feed_forward = Residual(config), Residual(config)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        states = self.around_attention(states, lambda inputs: self.attention(inputs, mask))
+    def forward(self, states: Tensor, view: View) -> Tensor:
+        states = self.around_attention(states, lambda inputs: self.attention(inputs, view))
         return self.around_feed_forward(states, self.feed_forward)
 
 
 class Encoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
+        self.heads = config.heads
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.layers))
         self.norm = _final_norm(config)
 
     def forward(self, states: Tensor, mask: Tensor) -> Memory:
+        view = BatchView(self.heads, blocking(mask[:, None]))
         for layer in self.layers:
-            states = layer(states, mask)
+            states = layer(states, view)
         return Memory(self.norm(states), mask)
 
 
+@dataclass(frozen=True)
+class Tables:
+    """The keys and values that one decoder layer attends to."""
+
+    own: History | None
+    text: Tensor
+    image: Tensor | None
+
+
 @dataclass
-class LayerState:
-    """What one decoder layer attends to."""
+class Views(Generic[SomeView]):
+    """What each query may see in those tables, in every layer."""
 
-    text: ProjectedMemory
-    image: ProjectedMemory | None
-    history: History | None
+    own: SomeView
+    text: SomeView
+    image: SomeView | None
+    has_photo: Tensor | None
 
-    def reorder(self, rows: Tensor, sentences: Tensor | None) -> None:
-        if self.history:
-            self.history.reorder(rows)
-        if sentences is not None:
-            self.text = self.text.select(sentences)
-            self.image = self.image and self.image.select(sentences)
+
+@dataclass(frozen=True)
+class DecoderState:
+    tables: list[Tables]
+    views: Views[ListView]
+
+    def reorder(self, rows: Tensor) -> None:
+        views = self.views
+        views.own, views.text = views.own.reordered(rows), views.text.reordered(rows)
+        if views.image and views.has_photo is not None:
+            views.image, views.has_photo = views.image.reordered(rows), views.has_photo[rows]
 
 
 class DecoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.self_attention = SelfAttention(config.width, config.heads)
-        self.text_attention = CrossAttention(config.width, config.heads)
-        self.image_attention = CrossAttention(config.width, config.heads) if config.uses_images else None
+        self.self_attention = SelfAttention(config.width)
+        self.text_attention = CrossAttention(config.width)
+        self.image_attention = CrossAttention(config.width) if config.uses_images else None
         self.feed_forward = _feed_forward(config)
         self.around_self, self.around_cross, self.around_feed_forward = (Residual(config) for _ in range(3))
 
-    def start(self, text: Memory, image: Memory | None, capacity: int) -> LayerState:
-        return LayerState(
-            self.text_attention.project(text),
-            self.image_attention.project(image) if self.image_attention and image else None,
-            History(capacity) if capacity else None,
-        )
+    def tables(self, own: History | None, text: Memory, image: Memory | None) -> Tables:
+        regions = self.image_attention.key_value(image.values) if self.image_attention and image else None
+        return Tables(own, self.text_attention.key_value(text.values), regions)
 
-    def forward(self, states: Tensor, state: LayerState) -> Tensor:
-        states = self.around_self(states, lambda inputs: self.self_attention(inputs, history=state.history))
-        states = self.around_cross(states, lambda queries: self._context(queries, state))
+    def forward(self, states: Tensor, views: Views[View], tables: Tables) -> Tensor:
+        states = self.around_self(states, lambda inputs: self.self_attention(inputs, views.own, tables.own))
+        states = self.around_cross(states, lambda queries: self._context(queries, views, tables))
         return self.around_feed_forward(states, self.feed_forward)
 
-    def _context(self, queries: Tensor, state: LayerState) -> Tensor:
+    def _context(self, queries: Tensor, views: Views[View], tables: Tables) -> Tensor:
         """Both attentions take the same queries, and their contexts are summed."""
-        text_context = self.text_attention(queries, state.text)
-        if self.image_attention and state.image:
-            return text_context + self.image_attention(queries, state.image)
+        text_context = self.text_attention(queries, views.text, tables.text)
+        if self.image_attention and views.image:
+            return text_context + self.image_attention(queries, views.image, tables.image) * views.has_photo
         return text_context
 
 
 class Decoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
+        self.heads = config.heads
         self._layers = [DecoderLayer(config) for _ in range(config.layers)]
         self.layers = nn.ModuleList(self._layers)
         self.norm = _final_norm(config)
 
-    def start(self, text: Memory, image: Memory | None, capacity: int = 0) -> list[LayerState]:
-        """With a capacity, the state takes that many tokens one at a time; without, a whole target at once."""
-        return [layer.start(text, image, capacity) for layer in self._layers]
+    def forward(self, states: Tensor, text: Memory, image: Memory | None) -> Tensor:
+        """Over whole targets. states: (batch, length, width)"""
+        earlier = torch.ones(1, states.shape[1], states.shape[1], dtype=torch.bool, device=states.device).tril()
+        views = Views(
+            BatchView(self.heads, blocking(earlier)),
+            BatchView(self.heads, blocking(text.mask[:, None])),
+            BatchView(self.heads, blocking(image.mask[:, None])) if image else None,
+            image.mask.any(dim=1)[:, None, None] if image else None,
+        )
+        return self._run(states, views, [layer.tables(None, text, image) for layer in self._layers])
 
-    def forward(self, states: Tensor, state: list[LayerState]) -> Tensor:
-        for layer, layer_state in zip(self.layers, state, strict=True):
-            states = layer(states, layer_state)
-        return self.norm(states)
+    def start(self, text: Memory, image: Memory | None) -> DecoderState:
+        """For decoding step by step, with one hypothesis for each sentence at first."""
+        views = Views(
+            ListView.of_batch(self.heads, text.mask[:, :0]),
+            ListView.of_batch(self.heads, text.mask),
+            ListView.of_batch(self.heads, image.mask) if image else None,
+            image.mask.any(dim=1)[:, None] if image else None,
+        )
+        empty = text.values.new_empty(0, 2 * text.values.shape[2])
+        return DecoderState([layer.tables(History(empty), text, image) for layer in self._layers], views)
+
+    def step(self, states: Tensor, state: DecoderState) -> Tensor:
+        """One more token for each hypothesis. states: (rows, width)"""
+        state.views.own = state.views.own.extended()
+        return self._run(states, state.views, state.tables)
 
     def image_attentions(self) -> list[CrossAttention]:
         return [layer.image_attention for layer in self._layers if layer.image_attention]
+
+    def _run(self, states: Tensor, views: Views[SomeView], tables: list[Tables]) -> Tensor:
+        for layer, layer_tables in zip(self.layers, tables, strict=True):
+            states = layer(states, views, layer_tables)
+        return self.norm(states)

@@ -1,11 +1,12 @@
 """The corpus folder: plain text, a line for each sentence pair."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from mnmt_cli.errors import DataError
-from mnmt_cli.streams import read_lines, write_lines
+from mnmt_cli.streams import open_output, read_lines, write_lines
 from mnmt_cli.text.processing import TextProcessing
 from mnmt_cli.versions import Format, file_digest, fingerprint
 
@@ -36,8 +37,11 @@ class Corpus:
                 **{key: list(read_lines(folder / name)) for key, name in _LISTS.items()},  # type: ignore[arg-type]
             )
 
+    def files(self, split: str) -> list[Path]:
+        return [self.folder / f"{split}.{side}" for side in _SIDES]
+
     def pairs(self, split: str) -> Iterator[Pair]:
-        paths = [self.folder / f"{split}.{side}" for side in _SIDES]
+        paths = self.files(split)
         try:
             for source, target, image in zip(*map(read_lines, paths), strict=True):
                 yield Pair(source.split(), target.split(), image)
@@ -51,13 +55,16 @@ class Corpus:
         return fingerprint([file_digest(self.folder / name) for name in (CODES, *_LISTS.values(), *splits)])
 
 
-def write_corpus(folder: Path, text: TextProcessing, splits: dict[str, list[Pair]]) -> None:
+def write_split(folder: Path, split: str, pairs: Iterable[Pair]) -> None:
+    with ExitStack() as files:
+        sides = [files.enter_context(open_output(folder / f"{split}.{side}")) for side in _SIDES]
+        for pair in pairs:
+            for side, line in zip(sides, (" ".join(pair.source), " ".join(pair.target), pair.image), strict=True):
+                side.write(f"{line}\n".encode())
+
+
+def write_description(folder: Path, text: TextProcessing, sizes: dict[str, int]) -> None:
     write_lines(folder / CODES, text.bpe_codes.rstrip("\n").split("\n"))
     for key, name in _LISTS.items():
         write_lines(folder / name, getattr(text, key))
-    for split, pairs in splits.items():
-        write_lines(folder / f"{split}.src", (" ".join(pair.source) for pair in pairs))
-        write_lines(folder / f"{split}.tgt", (" ".join(pair.target) for pair in pairs))
-        write_lines(folder / f"{split}.images", (pair.image for pair in pairs))
-    sizes = {split: len(pairs) for split, pairs in splits.items()}
     FORMAT.write_manifest(folder / MANIFEST, {key: getattr(text, key) for key in _SETTINGS} | {"splits": sizes})

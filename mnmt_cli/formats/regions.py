@@ -22,6 +22,7 @@ from mnmt_cli.versions import Format, fingerprint
 
 FORMAT = Format("region store", 1)
 MANIFEST, RECORDS, FEATURES = "store.json", "regions.jsonl", "features.f16"
+_EXPONENT = 0x7C00  # of a float16
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,16 @@ class RegionStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         manifest = FORMAT.read_manifest(folder / MANIFEST)
-        self._index: dict[str, tuple[int, int]] = {}  # name -> feature row, offset of the record
+        self._index: dict[str, tuple[int, int, int]] = {}  # name -> feature row, regions, offset of the record
         self.digests: dict[str, str] = {}
         with FORMAT.parsing(folder), (folder / RECORDS).open("rb") as records:
             self.detector = DetectorSpec(**manifest["detector"])
             for row in range(manifest["records"]):
                 offset, record = records.tell(), json.loads(records.readline())
-                self._index[record["image"]] = row, offset
+                self._index[record["image"]] = row, len(record["boxes"]), offset
                 self.digests[record["image"]] = record["sha256"]
             shape = manifest["records"], self.detector.regions, self.detector.width
-            self._features = np.memmap(folder / FEATURES, "<f2", "r", shape=shape)
+            self._features = np.asarray(np.memmap(folder / FEATURES, "<f2", "r", shape=shape) if shape[0] else [])
 
     def __contains__(self, name: str) -> bool:
         return name in self._index
@@ -79,16 +80,23 @@ class RegionStore:
         return len(self._index)
 
     def __getitem__(self, name: str) -> Regions:
-        if name not in self._index:
-            raise DataError(f"{self.folder}: has no regions for {name}; run extract-regions on that photo")
-        row, offset = self._index[name]
+        features, offset = self.features(name), self._index[name][2]
         with FORMAT.parsing(self.folder), (self.folder / RECORDS).open("rb") as records:
             records.seek(offset)
             record = json.loads(records.readline())
-            features = np.array(self._features[row, : len(record["boxes"])])
-            if not (len(features) == len(record["concepts"]) and np.isfinite(features).all()):
+            if len(features) != len(record["concepts"]):
                 raise ValueError(f"bad regions for {name}")
             return Regions(record["boxes"], record["concepts"], record["scores"], features)
+
+    def features(self, name: str) -> NDArray[np.float16]:
+        """A read-only view of the mapped file."""
+        if name not in self._index:
+            raise DataError(f"{self.folder}: has no regions for {name}; run extract-regions on that photo")
+        row, count, _ = self._index[name]
+        features = self._features[row, :count]
+        if (features.view("<u2") & _EXPONENT).max(initial=0) == _EXPONENT:  # numpy's isfinite is slow on float16
+            raise DataError(f"{self.folder}: damaged {FORMAT.name} (the features of {name} are not finite)")
+        return features
 
     def describe(self) -> dict[str, Any]:
         return FORMAT.stamp({"photos": len(self), "detector": self.detector.describe()})

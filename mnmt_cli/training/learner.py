@@ -5,42 +5,47 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from mnmt_cli.batching import SourceLine, collate_sources, collate_targets
 from mnmt_cli.config import TrainingConfig
 from mnmt_cli.core.model import Model
-from mnmt_cli.runtime import has_fast_bfloat16
-from mnmt_cli.text.vocabulary import PAD
-from mnmt_cli.training.loss import smoothed_cross_entropy
+from mnmt_cli.training.gradients import DistributedGradients, LocalGradients, Objective, Part
+from mnmt_cli.training.group import Group
 from mnmt_cli.training.optimisers import build_optimisers, learning_rate
 
 
 class Learner:
-    def __init__(self, model: Model, config: TrainingConfig, device: torch.device) -> None:
-        self.model, self._config, self._device = model.to(device).train(), config, device
-        self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
-        self._optimisers = build_optimisers(self.model, config)
-        self._dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
-
-    def update(
-        self, sources: Sequence[SourceLine], targets: Sequence[list[int]], step: int, share_done: float
-    ) -> float:
-        """Learn from one batch and return its summed loss. A batch that gives no finite gradient changes nothing."""
-        loss = self._loss(sources, targets)
-        self.model.zero_grad()
-        (loss / sum(len(target) + 1 for target in targets)).backward()
-        norm = torch.nn.utils.clip_grad_norm_(
-            self.model.parameters(), self._config.clip_norm or torch.inf, foreach=True
+    def __init__(self, model: Model, config: TrainingConfig, group: Group, dtype: torch.dtype) -> None:
+        self.model, self._config = model.to(group.device).train(), config
+        objective = Objective(self.model, config.label_smoothing, dtype)
+        self._gradients = (
+            LocalGradients(objective, group.device) if group.size == 1 else DistributedGradients(objective, group)
         )
-        if not (loss + norm).isfinite():
-            raise FloatingPointError
+        self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
+        self._weights: list[torch.Tensor] = list(self.model.parameters())
+        self._averages: list[torch.Tensor] = list(self.average.parameters())
+        self._optimisers = build_optimisers(self.model, config, dtype)
+        self._totals = torch.zeros(2, dtype=torch.float64, device=group.device)
+
+    def update(self, parts: Sequence[Part], step: int, share_done: float) -> None:
+        """Learn from one batch. Nothing here waits for a GPU."""
+        for weight in self._weights:
+            weight.grad = None
+        totals = self._gradients(parts)
+        norm = torch.nn.utils.clip_grad_norm_(self._weights, self._config.clip_norm or torch.inf)
+        self._totals += totals + 0 * norm  # a gradient that is not finite shows in the totals
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = learning_rate(self._config, step, share_done)
             optimiser.step()
-        self._move_average(step)
-        return loss.item()
+        decay = min(self._config.average_decay, step / (step + 9))  # forget the first weights quickly
+        with torch.no_grad():
+            torch._foreach_lerp_(self._averages, self._weights, 1 - decay)
+
+    def take_totals(self) -> tuple[float, float]:
+        """The summed loss and the target tokens since the last call."""
+        loss, tokens = self._totals.tolist()
+        self._totals.zero_()
+        return loss, tokens
 
     def state_dict(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self._parts().items()}
@@ -51,17 +56,3 @@ class Learner:
 
     def _parts(self) -> dict[str, Any]:
         return {"model": self.model, "average": self.average} | {type(o).__name__: o for o in self._optimisers}
-
-    def _loss(self, sources: Sequence[SourceLine], targets: Sequence[list[int]]) -> Tensor:
-        previous, wanted = collate_targets(targets, self._device)
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._dtype == torch.bfloat16):
-            states = self.model(collate_sources(sources, self._device), previous)
-        real = wanted != PAD
-        smoothing = self._config.label_smoothing
-        return smoothed_cross_entropy(states[real], self.model.output_weight, wanted[real], smoothing, self._dtype)
-
-    @torch.no_grad()
-    def _move_average(self, step: int) -> None:
-        decay = min(self._config.average_decay, step / (step + 9))  # forget the first weights quickly
-        for average, current in zip(self.average.parameters(), self.model.parameters(), strict=True):
-            average.lerp_(current, 1 - decay)

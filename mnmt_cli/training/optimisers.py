@@ -17,8 +17,11 @@ class Muon(Optimizer):
     torch's own always computes in bfloat16, which many processors emulate very slowly.
     """
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.95) -> None:
-        super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay, "momentum": momentum})
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype = torch.float32
+    ) -> None:
+        super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay, "momentum": 0.95})
+        self._dtype = dtype
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -28,17 +31,19 @@ class Muon(Optimizer):
                 if matrix.grad is not None:
                     by_shape[matrix.shape].append(matrix)
             for shape, matrices in by_shape.items():
-                updates = orthogonalise(torch.stack([self._direction(m, group["momentum"]) for m in matrices]))
-                for matrix, update in zip(matrices, updates, strict=True):
-                    matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                    matrix.sub_(update, alpha=group["lr"] * 0.2 * max(shape) ** 0.5)
+                updates = orthogonalise(self._directions(matrices, group["momentum"]).to(self._dtype))
+                scale = group["lr"] * 0.2 * max(shape) ** 0.5
+                torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_sub_(matrices, updates.float().contiguous().unbind(), alpha=scale)
 
-    def _direction(self, matrix: Tensor, momentum: float) -> Tensor:
-        assert matrix.grad is not None
-        if "velocity" not in self.state[matrix]:
-            self.state[matrix]["velocity"] = torch.zeros_like(matrix)
-        velocity = self.state[matrix]["velocity"].lerp_(matrix.grad, 1 - momentum)
-        return matrix.grad.lerp(velocity, momentum)
+    def _directions(self, matrices: list[Tensor], momentum: float) -> Tensor:
+        for matrix in matrices:
+            if "velocity" not in self.state[matrix]:
+                self.state[matrix]["velocity"] = torch.zeros_like(matrix)
+        gradients = [matrix.grad for matrix in matrices if matrix.grad is not None]
+        velocities = [self.state[matrix]["velocity"] for matrix in matrices]
+        torch._foreach_lerp_(velocities, gradients, 1 - momentum)
+        return torch.stack(torch._foreach_lerp(gradients, velocities, momentum))
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
@@ -52,7 +57,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     return matrices
 
 
-def build_optimisers(model: Model, config: TrainingConfig) -> list[Optimizer]:
+def build_optimisers(model: Model, config: TrainingConfig, dtype: torch.dtype) -> list[Optimizer]:
     matrices = [p for p in model.parameters() if p.dim() == 2 and p is not model.embedding.weight]
     vectors = [p for p in model.parameters() if p.dim() == 1]
     use_muon = config.optimiser == "muon"
@@ -61,7 +66,7 @@ def build_optimisers(model: Model, config: TrainingConfig) -> list[Optimizer]:
         {"params": vectors, "weight_decay": 0.0},
     ]
     adamw = AdamW(groups, config.learning_rate, betas=(0.9, 0.98), fused=True)
-    return [adamw, Muon(matrices, config.learning_rate, config.weight_decay)] if use_muon else [adamw]
+    return [adamw, Muon(matrices, config.learning_rate, config.weight_decay, dtype)] if use_muon else [adamw]
 
 
 def learning_rate(config: TrainingConfig, step: int, share_done: float) -> float:

@@ -1,30 +1,51 @@
 """Search many lines, in batches of similar length."""
 
 from collections.abc import Sequence
+from math import ceil
 
+import numpy as np
 import torch
 
-from mnmt_cli.batching import SourceLine, collate_sources, cut_batches
+from mnmt_cli.batching import SourceLine, collate_sources
 from mnmt_cli.core.model import Decoding, Model
 from mnmt_cli.core.search import Hypothesis, beam_search
+from mnmt_cli.runtime import share_cores
 from mnmt_cli.text.vocabulary import CONTROLS, Vocabulary
 
-BEAM_TOKENS = 10_000  # source tokens in a batch, times the beam
+CPU_TOKENS, GPU_TOKENS = 20_000, 50_000  # source tokens in a batch, times the beam
 
 
-@torch.inference_mode()
 def search_lines(model: Model, vocabulary: Vocabulary, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
     """The best hypothesis for each line, in the lines' order."""
     device = model.output_weight.device
-    lengths = [len(line.tokens) + 1 for line in lines]
-    order = sorted(range(len(lines)), key=lambda index: (lines[index].features is None, lengths[index]))
-    found: dict[int, Hypothesis] = {}
-    for batch in cut_batches(order, lengths, BEAM_TOKENS // beam):
-        limits = [2 * lengths[index] + 10 for index in batch]
-        banned = torch.zeros(len(batch), len(CONTROLS), dtype=torch.bool)
-        for row, index in enumerate(batch):
-            banned[row, vocabulary.banned_outputs(lines[index].tokens)] = True
-        decoding = Decoding(model, collate_sources([lines[index] for index in batch], device), max(limits) + 1)
-        hypotheses = beam_search(decoding, torch.tensor(limits, device=device), banned.to(device), beam)
-        found.update(zip(batch, hypotheses, strict=True))
+    order = sorted(range(len(lines)), key=lambda index: (lines[index].features is None, -len(lines[index].tokens)))
+    batches = _even_batches(
+        order,
+        [len(lines[index].tokens) + 1 for index in order],
+        (CPU_TOKENS if device.type == "cpu" else GPU_TOKENS) / beam,
+    )
+
+    def search(batch: list[int]) -> list[Hypothesis]:
+        return _search_batch(model, vocabulary, [lines[index] for index in batch], beam)
+
+    searched = share_cores(search, batches, len(batches), device)
+    found = dict(zip(order, (hypothesis for batch in searched for hypothesis in batch), strict=True))
     return [found[index] for index in range(len(lines))]
+
+
+def _even_batches(order: list[int], lengths: list[int], tokens: float) -> list[list[int]]:
+    """Runs of about `tokens` at most, equal in work and even in number, so that the cores finish together."""
+    total = sum(lengths)
+    count = 1 if total < tokens / 10 else 2 * ceil(total / tokens / 2)
+    cuts = np.cumsum(lengths).searchsorted(np.arange(1, count) * total / count)
+    return [batch.tolist() for batch in np.split(np.array(order), cuts) if len(batch)]
+
+
+@torch.inference_mode()
+def _search_batch(model: Model, vocabulary: Vocabulary, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
+    device = model.output_weight.device
+    limits = torch.tensor([2 * len(line.tokens) + 12 for line in lines])
+    banned = torch.zeros(len(lines), len(CONTROLS), dtype=torch.bool)
+    for row, line in enumerate(lines):
+        banned[row, vocabulary.banned_outputs(line.tokens)] = True
+    return beam_search(Decoding(model, collate_sources(lines, device)), limits.to(device), banned.to(device), beam)

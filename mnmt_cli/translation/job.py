@@ -1,18 +1,21 @@
 """A translation job: check what can be checked first, then stream the lines through."""
 
+import tempfile
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
-import torch
-
 from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.corpus.spool import Spool
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.pairing import Pairing
 from mnmt_cli.formats.photos import distinct
-from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.formats.regions import DetectorSpec, RegionStore
+from mnmt_cli.shards import Shard
 from mnmt_cli.streams import count_lines, input_name, open_output, read_lines
 from mnmt_cli.translation.chunks import full_chunks, ready_chunks
-from mnmt_cli.translation.region_sources import DetectedRegions, RegionSource, StoredRegions
+from mnmt_cli.translation.region_sources import RegionSource, StoredRegions
 from mnmt_cli.translation.translator import Record, Translator
 
 MAX_LINE_BYTES = 65_536
@@ -29,8 +32,7 @@ def choose_region_source(
     name: Path,
     pairing: Pairing,
     store: RegionStore | None,
-    detector_weights: Path | None,
-    device: torch.device,
+    detect: Callable[[DetectorSpec], RegionSource],
 ) -> RegionSource | None:
     given = bool(pairing.origin or pairing.photos[0])
     if checkpoint.needs_photo and None in pairing.photos:
@@ -42,23 +44,34 @@ def choose_region_source(
     if checkpoint.detector is None:
         raise UsageError(f"{name} is a text-only model and would ignore the photos; leave out the image options")
     if store is None:
-        return DetectedRegions(checkpoint.detector, detector_weights, device)
+        return detect(checkpoint.detector)
     store.require_detector(checkpoint.detector, name)
     return StoredRegions(store)
 
 
 def translate_file(
-    translator: Translator, text: Path, pairing: Pairing, regions: RegionSource | None, output: Path, trace: Path | None
+    translator: Translator,
+    text: Path,
+    pairing: Pairing,
+    regions: RegionSource | None,
+    output: Path,
+    trace: Path | None,
+    shard: Shard | None,
 ) -> None:
     """A regular file is checked whole, photos included, before any output. A pipe is checked as it comes."""
     count = count_lines(text, MAX_LINE_BYTES)
+    captions: Iterable[str] = read_lines(text, MAX_LINE_BYTES)
+    if shard and count is None:  # a share is of the whole, so a pipe must end first
+        captions = Spool(captions, Path(tempfile.gettempdir()))
+        count = len(captions)
+    own = shard.block(count or 0) if shard else slice(None)
     if count:
         pairing.check_count(count, input_name(text))
         if regions:
-            for photo in distinct(pairing.photos):
+            for photo in distinct(pairing.photos[own] if pairing.origin else pairing.photos):
                 regions.check(photo)
-    pairs = pairing.pair(read_lines(text, MAX_LINE_BYTES), input_name(text))
-    records = (Record(number, line, photo) for number, (line, photo) in enumerate(pairs, 1))
+    pairs = islice(enumerate(pairing.pair(captions, input_name(text)), 1), own.start, own.stop)
+    records = (Record(number, line, photo) for number, (line, photo) in pairs)
     with ExitStack() as outputs:
         lines = outputs.enter_context(open_output(output))
         traces = trace and outputs.enter_context(open_output(trace))

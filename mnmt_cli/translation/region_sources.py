@@ -46,14 +46,14 @@ class StoredRegions:
 class DetectedRegions:
     """Loads the detector on first use, and detects a photo once for all nearby lines that share it."""
 
-    def __init__(self, spec: DetectorSpec, weights: Path | None, device: torch.device) -> None:
-        self._spec, self._weights, self._device = spec, weights, device
+    def __init__(self, spec: DetectorSpec, weights: Path | None, device: torch.device, fast: bool = True) -> None:
+        self._spec, self._weights, self._device, self._fast = spec, weights, device, fast
         self._recent: dict[str, Regions] = {}
         self._digests: dict[str, str] = {}
 
     @cached_property
     def _detector(self) -> OwlVit:
-        return OwlVit.matching(self._spec, self._weights, self._device)
+        return OwlVit.matching(self._spec, self._weights, self._device, self._fast)
 
     def check(self, photo: Photo) -> None:
         photo.load(enough_pixels=1)

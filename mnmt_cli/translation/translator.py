@@ -109,7 +109,7 @@ class Translator:
         source = collate_sources([line], self._device)
         attention = torch.zeros(len(best.tokens) + 1, 0)
         if source.regions:
-            attention = self._model.image_attention(source, collate_targets([best.tokens], self._device)[0])[0]
+            attention = self._model.image_attention(source, collate_targets([best.tokens], self._device).previous)[0]
         for word in restore_words(self._pieces(best), sentence):
             weights = attention[word.positions.start : word.positions.stop].mean(dim=0).nan_to_num()
             yield TracedWord(word.text, weights.double().round(decimals=4).tolist())

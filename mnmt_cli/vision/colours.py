@@ -12,7 +12,7 @@ def colour_histograms(pixels: Tensor, boxes: Tensor) -> Tensor:
 
     pixels: (side, side, 3) bytes; boxes: (regions, 4) in fractions -> (regions, BINS)
     """
-    levels = pixels.long() * LEVELS // 256
+    levels = pixels // (256 // LEVELS)
     bins = (levels[..., 0] * LEVELS + levels[..., 1]) * LEVELS + levels[..., 2]
     margin = (boxes[:, 2:] - boxes[:, :2]) / 4
     middles = torch.cat([boxes[:, :2] + margin, boxes[:, 2:] - margin], dim=1) * (len(pixels) - 1)

@@ -1,27 +1,76 @@
 """Run a detector over many photos."""
 
+import shutil
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
+
+import torch
 
 from mnmt_cli.console import progress
 from mnmt_cli.formats.photos import Photo
-from mnmt_cli.formats.regions import Regions, extend_store
+from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore, extend_store
+from mnmt_cli.parallel import prefetch
+from mnmt_cli.runtime import share_cores
+from mnmt_cli.shards import Shard
+from mnmt_cli.streams import exclusive, is_occupied
 from mnmt_cli.vision.owlvit import OwlVit
 
-PHOTOS_PER_BATCH = 4
+GPU_BATCH = 16
 
 
 def detect_photos(detector: OwlVit, photos: Sequence[Photo]) -> Iterator[Regions]:
-    for start in range(0, len(photos), PHOTOS_PER_BATCH):
-        batch = photos[start : start + PHOTOS_PER_BATCH]
-        yield from detector.detect([detector.shrink(photo.load()) for photo in batch])
+    """On a CPU each worker decodes and detects a photo of its own. For a GPU, threads decode ahead."""
+    if detector.device.type == "cpu":
+        found = share_cores(
+            lambda photo: detector.detect([detector.shrink(photo.load())]), photos, len(photos), detector.device
+        )
+    else:
+        threads = min(torch.get_num_threads(), GPU_BATCH)
+        shrunk = prefetch(lambda photo: detector.shrink(photo.load()), photos, threads)
+        found = map(detector.detect, iter(lambda: list(islice(shrunk, GPU_BATCH)), []))
+    return chain.from_iterable(found)
 
 
-def fill_store(folder: Path, detector: OwlVit, photo_folder: Path, digests: dict[Photo, str]) -> None:
-    """Detect the photos that the store lacks, or holds with other content."""
+def fill_store(
+    folder: Path, detector: OwlVit, photo_folder: Path, digests: dict[Photo, str], shards: Sequence[RegionStore] = ()
+) -> None:
+    """Add the photos that the store lacks, or holds with other content: from `shards`, or else by detecting them."""
+    ready = {(name, digest): shard for shard in shards for name, digest in shard.digests.items()}
     with extend_store(folder, detector.spec, photo_folder) as store:
         pending = [photo for photo, digest in digests.items() if store.digests.get(photo.name) != digest]
+        detected = detect_photos(detector, [photo for photo in pending if (photo.name, digests[photo]) not in ready])
         with progress("Detecting", len(digests), done=len(digests) - len(pending)) as advance:
-            for photo, regions in zip(pending, detect_photos(detector, pending), strict=True):
-                store.add(photo.name, digests[photo], regions)
+            for photo in pending:
+                shard = ready.get((photo.name, digests[photo]))
+                store.add(photo.name, digests[photo], next(detected) if shard is None else shard[photo.name])
                 advance(1)
+
+
+def fill_shard(folder: Path, detector: OwlVit, photo_folder: Path, photos: Sequence[Photo], shard: Shard) -> int:
+    """Detect a share of the photos beside the store, and join the shares once all are there.
+
+    Returns the number of shards still to come.
+    """
+    parts = [Path(f"{folder.resolve()}.shard-{number}-of-{shard.count}") for number in range(1, shard.count + 1)]
+    known = _open(folder, detector.spec).digests if is_occupied(folder) else {}
+    own = {photo: photo.digest() for photo in photos[shard.block(len(photos))]}
+    new = {photo: digest for photo, digest in own.items() if known.get(photo.name) != digest}
+    fill_store(parts[shard.number - 1], detector, photo_folder, new)
+    with exclusive(Path(f"{folder.resolve()}.join.lock"), wait=True):
+        missing = sum(not part.is_dir() for part in parts)
+        if missing:
+            return missing % shard.count  # with its own gone too, another shard has joined them
+        shards = [_open(part, detector.spec) for part in parts]
+        fill_store(
+            folder, detector, photo_folder, {photo: own.get(photo) or photo.digest() for photo in photos}, shards
+        )
+        for part in parts:
+            shutil.rmtree(part.rename(f"{part}.joined"))
+    return 0
+
+
+def _open(folder: Path, detector: DetectorSpec) -> RegionStore:
+    store = RegionStore(folder)
+    store.require_detector(detector, "this command")
+    return store

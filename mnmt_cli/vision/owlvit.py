@@ -14,8 +14,11 @@ from torch import Tensor
 
 from mnmt_cli.errors import DataError, MnmtError, UsageError
 from mnmt_cli.formats.regions import DetectorSpec, Regions
+from mnmt_cli.runtime import has_fast_bfloat16
 from mnmt_cli.versions import file_digest
 from mnmt_cli.vision.colours import BINS, colour_histograms
+from mnmt_cli.vision.fast_vit import speed_up
+from mnmt_cli.vision.int8 import has_fast_int8
 
 HUB_NAME = "google/owlvit-base-patch32"
 HUB_REVISION = "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
@@ -28,11 +31,17 @@ PIXEL_MEAN, PIXEL_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.2613
 class OwlVit:
     """A region's features are its unit-length class embedding and its colour histogram."""
 
-    def __init__(self, folder: Path | None, wanted: DetectorSpec, device: torch.device) -> None:
-        """Takes its settings from `wanted`; `spec` then describes what was really loaded."""
+    def __init__(self, folder: Path | None, wanted: DetectorSpec, device: torch.device, fast: bool) -> None:
+        """Takes its settings from `wanted`; `spec` then describes what was really loaded.
+
+        If `fast`, the image encoder runs in int8 on an x86 processor, and in bfloat16 on a GPU that has it.
+        """
         folder = folder or download()
         self._tokenizer, model = _load(folder)
-        self._model, self._device = model.to(device).eval(), device
+        self._model, self.device = model.to(device).eval(), device
+        self._bfloat16 = fast and device.type == "cuda" and has_fast_bfloat16(device)
+        if fast and has_fast_int8(device):
+            speed_up(model.owlvit.vision_model)
         patch = model.config.vision_config.patch_size
         if wanted.settings["input_size"] % patch:
             raise UsageError(f"--input-size must be a multiple of {patch}")
@@ -47,18 +56,19 @@ class OwlVit:
         folder: Path | None,
         device: torch.device,
         *,
+        fast: bool,
         regions: int,
         input_size: int,
         objects: list[str],
         attributes: list[str],
     ) -> Self:
         settings = {"input_size": input_size, "overlap": 0.6}
-        return cls(folder, DetectorSpec("owlvit", "", regions, 0, settings, objects, attributes), device)
+        return cls(folder, DetectorSpec("owlvit", "", regions, 0, settings, objects, attributes), device, fast)
 
     @classmethod
-    def matching(cls, spec: DetectorSpec, folder: Path | None, device: torch.device) -> Self:
+    def matching(cls, spec: DetectorSpec, folder: Path | None, device: torch.device, fast: bool) -> Self:
         """The detector that made a checkpoint's training features."""
-        detector = cls(folder, spec, device)
+        detector = cls(folder, spec, device, fast)
         if detector.spec != spec:
             raise DataError(
                 f"{folder or HUB_NAME}: not the detector weights that the model was trained with "
@@ -74,10 +84,11 @@ class OwlVit:
     @torch.inference_mode()
     def detect(self, photos: Sequence[Tensor]) -> list[Regions]:
         """The regions of photos that `shrink` has prepared."""
-        pixels = torch.stack(list(photos)).to(self._device) / 255
+        pixels = torch.stack(list(photos)).to(self.device) / 255
         pixels = (pixels - pixels.new_tensor(PIXEL_MEAN)) / pixels.new_tensor(PIXEL_STD)
-        grid, _ = self._model.image_embedder(pixels.permute(0, 3, 1, 2), interpolate_pos_encoding=True)
-        patches = grid.flatten(1, 2)  # (photos, patches, width)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            grid, _ = self._model.image_embedder(pixels.permute(0, 3, 1, 2), interpolate_pos_encoding=True)
+        patches = grid.flatten(1, 2).float()  # (photos, patches, width)
         boxes = self._model.box_predictor(patches, grid, interpolate_pos_encoding=True)
         logits, embeddings = self._model.class_predictor(patches, self._objects)
         return [self._select(*one) for one in zip(photos, boxes.cpu(), logits.cpu(), embeddings.cpu(), strict=True)]
@@ -99,7 +110,7 @@ class OwlVit:
 
     @torch.inference_mode()
     def _embed(self, queries: list[str]) -> Tensor:
-        tokens = self._tokenizer(queries, padding=True, truncation=True, return_tensors="pt").to(self._device)
+        tokens = self._tokenizer(queries, padding=True, truncation=True, return_tensors="pt").to(self.device)
         text = self._model.owlvit
         return F.normalize(text.text_projection(text.text_model(**tokens).pooler_output), dim=-1)
 

@@ -1,14 +1,14 @@
 """The alignment file: soft matrices for a corpus's illustrated lines, with the vectors that made them."""
 
 import json
+import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from math import prod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION, Corpus
 from mnmt_cli.errors import DataError
@@ -21,57 +21,56 @@ FORMAT = Format("alignment file", 1)
 SPLITS = TRAIN, VALIDATION
 
 
-@dataclass(frozen=True)
 class Alignments:
-    vectors: WordVectors
-    inputs: dict[str, str]  # fingerprints of the corpus and regions
-    matrices: dict[str, list[Similarities]]  # for each split and line; no columns where there is no photo
+    """The matrices stay in the mapped file."""
 
-    @classmethod
-    def build(cls, corpus: Corpus, store: RegionStore, vectors: WordVectors) -> Self:
-        align, slots = Aligner(vectors, corpus.text), store.detector.regions
-        matrices: dict[str, list[Similarities]] = {split: [] for split in SPLITS}
-        for split, lines in matrices.items():
-            for pair in corpus.pairs(split):
-                soft = align(store[pair.image].concepts, pair.source) if pair.image else align([], [])
-                lines.append(np.pad(soft, ((0, slots - len(soft)), (0, 0))))
-        return cls(vectors, input_fingerprints(corpus, store), matrices)
-
-    def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {"vectors": self.vectors.matrix}
-        for split, lines in self.matrices.items():
-            arrays[f"{split}.soft"] = np.ascontiguousarray(np.concatenate([soft.T for soft in lines]))
-            arrays[f"{split}.ends"] = np.cumsum([soft.shape[1] for soft in lines])
-        header = FORMAT.stamp({"unit": self.vectors.unit, "keys": self.vectors.keys, "inputs": self.inputs})
-        with open_output(path) as stream:
-            stream.write(save(arrays, {"mnmt": json.dumps(header)}))
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
+    def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise DataError(f"{path}: no such file")
         try:
-            with FORMAT.parsing(path), safe_open(path, "numpy") as file:
+            with FORMAT.parsing(path):
+                file = safe_open(path, "numpy")
                 header = FORMAT.check(json.loads(file.metadata()["mnmt"]), path)
-                vectors = WordVectors(header["unit"], header["keys"], file.get_tensor("vectors"))
-                matrices = {
-                    split: np.split(file.get_tensor(f"{split}.soft").T, file.get_tensor(f"{split}.ends")[:-1], axis=1)
-                    for split in SPLITS
-                }
-                return cls(vectors, header["inputs"], matrices)
+                self.vectors = WordVectors(header["unit"], header["keys"], file.get_tensor("vectors"))
+                self.inputs: dict[str, str] = header["inputs"]  # fingerprints of the corpus and regions
+                self._rows = {split: file.get_slice(f"{split}.soft") for split in SPLITS}
+                self._bounds = {split: np.append(0, file.get_tensor(f"{split}.ends")) for split in SPLITS}
         except SafetensorError as error:
             raise DataError(f"{path}: not an mnmt alignment file, or a damaged one") from error
 
-    def readable(self, corpus: Corpus, store: RegionStore) -> Iterator[str]:
-        """A JSON object for each illustrated line."""
-        for split, lines in self.matrices.items():
-            for number, (pair, padded) in enumerate(zip(corpus.pairs(split), lines, strict=True), 1):
-                if pair.image:
-                    concepts = store[pair.image].concepts
-                    soft = padded[: len(concepts)]
-                    line = {"split": split, "line": number, "image": pair.image, "pieces": pair.source}
-                    both = {"soft": soft.astype(float).round(3).tolist(), "hard": hard_choices(soft)}
-                    yield json.dumps(line | {"concepts": concepts} | both, ensure_ascii=False)
+    def matrix(self, split: str, line: int) -> Similarities:
+        """Of an illustrated line, counted from 0."""
+        start, end = self._bounds[split][line : line + 2].tolist()
+        return self._rows[split][start:end].T
+
+
+def write_alignments(
+    path: Path, corpus: Corpus, store: RegionStore, vectors: WordVectors, inputs: dict[str, str]
+) -> None:
+    """A line at a time: the safetensors library would need every tensor in memory."""
+    ends = {
+        split: np.fromiter((len(pair.source) * bool(pair.image) for pair in corpus.pairs(split)), "<i8").cumsum()
+        for split in SPLITS
+    }
+    slots = store.detector.regions
+    tensors = [
+        *((f"{split}.ends", "I64", ends[split].shape) for split in SPLITS),
+        ("vectors", "F16", vectors.matrix.shape),
+        *((f"{split}.soft", "F16", (int(ends[split][-1]), slots)) for split in SPLITS),
+    ]
+    metadata = FORMAT.stamp({"unit": vectors.unit, "keys": vectors.keys, "inputs": inputs})
+    with open_output(path) as stream:
+        stream.write(_safetensors_header(tensors, {"mnmt": json.dumps(metadata)}))
+        stream.writelines(array.tobytes() for array in (*ends.values(), vectors.matrix))
+        for _, soft in _align_lines(corpus, store, vectors):
+            stream.write(np.pad(soft, ((0, slots - len(soft)), (0, 0))).T.tobytes())
+
+
+def readable_alignments(corpus: Corpus, store: RegionStore, vectors: WordVectors) -> Iterator[str]:
+    """A JSON object for each illustrated line."""
+    for line, soft in _align_lines(corpus, store, vectors):
+        both = {"soft": soft.astype(float).round(3).tolist(), "hard": hard_choices(soft)}
+        yield json.dumps(line | both, ensure_ascii=False)
 
 
 def input_fingerprints(corpus: Corpus, store: RegionStore) -> dict[str, str]:
@@ -88,3 +87,26 @@ def input_fingerprints(corpus: Corpus, store: RegionStore) -> dict[str, str]:
         if not any(digests):
             raise DataError(f"{corpus.folder}: no training line has a photo; prepare it with an image list")
     return {"corpus": corpus.fingerprint(), "regions": fingerprint([store.detector.fingerprint(), digests])}
+
+
+def _align_lines(
+    corpus: Corpus, store: RegionStore, vectors: WordVectors
+) -> Iterator[tuple[dict[str, Any], Similarities]]:
+    align = Aligner(vectors, corpus.text)
+    for split in SPLITS:
+        for number, pair in enumerate(corpus.pairs(split), 1):
+            if pair.image:
+                concepts = store[pair.image].concepts
+                line = {"split": split, "line": number, "image": pair.image, "pieces": pair.source}
+                yield line | {"concepts": concepts}, align(concepts, pair.source)
+
+
+def _safetensors_header(tensors: list[tuple[str, str, tuple[int, ...]]], metadata: dict[str, str]) -> bytes:
+    header: dict[str, Any] = {"__metadata__": metadata}
+    end = 0
+    for name, dtype, shape in tensors:
+        start, end = end, end + prod(shape) * int(dtype[1:]) // 8
+        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    return struct.pack("<Q", len(text)) + text

@@ -1,0 +1,98 @@
+"""Which slots each query may see, and scaled dot-product attention over them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+class View(Protocol):
+    def attend(self, queries: Tensor, keys_values: Tensor) -> Tensor:
+        """softmax(q k / sqrt(head width)) v for each head. queries: (..., width); keys_values: (..., 2 width)"""
+
+
+def blocking(visible: Tensor) -> Tensor:
+    """What to add to the scores: zero where `visible`, and minus infinity elsewhere.
+
+    A row with nothing visible is left open, so that softmax is defined; its context means nothing.
+    """
+    hidden = ~visible & visible.any(dim=-1, keepdim=True)
+    return torch.zeros_like(visible, dtype=torch.float32).masked_fill_(hidden, -torch.inf)
+
+
+@dataclass(frozen=True)
+class BatchView:
+    """For whole lines: each attends to its own row of a padded batch."""
+
+    heads: int
+    blocked: Tensor  # (batch or 1, length or 1, slots)
+
+    def attend(self, queries: Tensor, keys_values: Tensor) -> Tensor:
+        keys, values = keys_values.chunk(2, dim=-1)
+        if queries.device.type == "cpu":  # on captions, plain products beat the fused kernel
+            context = self.weights(queries, keys) @ self._split(values)
+        else:
+            queries, keys, values = map(self._split, (queries, keys, values))
+            context = F.scaled_dot_product_attention(queries, keys, values, self.blocked[:, None].to(queries.dtype))
+        return context.transpose(1, 2).flatten(2)
+
+    def weights(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """(batch, heads, length, slots)"""
+        keys = self._split(keys).contiguous()  # `@` would copy them after transposing, which is slower
+        return self.blocked[:, None].add(self._split(queries) @ keys.mT, alpha=keys.shape[-1] ** -0.5).softmax(dim=-1)
+
+    def _split(self, values: Tensor) -> Tensor:
+        return values.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+@dataclass(frozen=True)
+class ListView:
+    """For search: each hypothesis lists its slots in one table, so reordering never moves a key or a value."""
+
+    heads: int
+    places: Tensor  # (rows, n), ascending in each row
+    blocked: Tensor  # (rows, n)
+    slots: int  # in the table
+
+    @classmethod
+    def of_batch(cls, heads: int, mask: Tensor) -> Self:
+        places = torch.arange(mask.numel(), device=mask.device).view(mask.shape)
+        return cls(heads, places, blocking(mask), mask.numel())
+
+    def extended(self) -> Self:
+        """With a new slot for each row, at the table's end."""
+        rows = len(self.places)
+        places = torch.cat([self.places, self.slots + torch.arange(rows, device=self.places.device)[:, None]], dim=1)
+        return type(self)(self.heads, places, F.pad(self.blocked, (0, 1)), self.slots + rows)
+
+    def reordered(self, rows: Tensor) -> Self:
+        return type(self)(self.heads, self.places.index_select(0, rows), self.blocked.index_select(0, rows), self.slots)
+
+    def attend(self, queries: Tensor, keys_values: Tensor) -> Tensor:
+        return (self.attend_in_place if queries.device.type == "cpu" else self.attend_gathered)(queries, keys_values)
+
+    def attend_gathered(self, queries: Tensor, keys_values: Tensor) -> Tensor:
+        gathered = F.embedding(self.places, keys_values.view(self.slots, -1))
+        return BatchView(self.heads, self.blocked[:, None]).attend(queries[:, None], gathered)[:, 0]
+
+    def attend_in_place(self, queries: Tensor, keys_values: Tensor) -> Tensor:
+        """Sparse kernels read the table where it is, three times as fast as thousands of tiny products."""
+        width = queries.shape[1] // self.heads
+        table, pattern = keys_values.view(-1, width), self._pattern
+        scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, width), table.T, alpha=width**-0.5)
+        weights = scores.values().view(-1, self.places.shape[1]).softmax(dim=1)
+        keys = pattern.col_indices().view(weights.shape)
+        return F.embedding_bag(keys, table[self.heads :], mode="sum", per_sample_weights=weights).view(queries.shape)
+
+    @cached_property
+    def _pattern(self) -> Tensor:
+        """A row for each hypothesis and head, and a column for each head's key and value in the table."""
+        device, (rows, count) = self.places.device, self.places.shape
+        keys = self.places[:, None] * (2 * self.heads) + torch.arange(self.heads, device=device)[:, None]
+        starts = torch.arange(0, keys.numel() + 1, count, device=device)
+        blocked = self.blocked[:, None].expand_as(keys).flatten()
+        shape = rows * self.heads, self.slots * 2 * self.heads
+        return torch.sparse_csr_tensor(starts, keys.flatten(), blocked, shape, device=device, check_invariants=False)

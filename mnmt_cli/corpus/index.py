@@ -1,0 +1,30 @@
+"""Random access to a split that stays on disk."""
+
+import os
+import weakref
+from pathlib import Path
+
+import numpy as np
+
+from mnmt_cli.corpus.folder import Corpus, Pair
+from mnmt_cli.streams import decode_line
+
+
+class IndexedLines:
+    def __init__(self, path: Path) -> None:
+        self._name, self._descriptor = str(path), os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        with open(self._descriptor, "rb", closefd=False) as lines:
+            self._ends = np.fromiter(map(len, lines), np.int64).cumsum()
+
+    def __getitem__(self, line: int) -> str:
+        start = self._ends.item(line - 1) if line else 0
+        return decode_line(os.pread(self._descriptor, self._ends.item(line) - start, start), self._name)
+
+
+class IndexedPairs:
+    def __init__(self, corpus: Corpus, split: str) -> None:
+        self._sources, self._targets, self._images = map(IndexedLines, corpus.files(split))
+
+    def __getitem__(self, line: int) -> Pair:
+        return Pair(self._sources[line].split(), self._targets[line].split(), self._images[line])

@@ -1,0 +1,52 @@
+"""An epoch's plan: which lines go in which batch, and how each is varied. It holds no text."""
+
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnmt_cli.batching import cut_batches
+from mnmt_cli.config import TrainingConfig
+
+ENTRY = np.dtype(
+    [
+        ("line", "i8"),
+        ("source", "i4"),  # pieces
+        ("target", "i4"),
+        ("photo", "?"),
+        ("hideable", "?"),
+        ("hide_rate", "f4"),
+        ("copy", "?"),
+        ("seed", "u4"),
+    ]
+)
+Entries = NDArray[np.void]
+
+
+def plan_epoch(lines: Entries, config: TrainingConfig, seed: int, number: int) -> list[Entries]:
+    """The batches of one epoch, which depend on nothing but the data, the seed and its number."""
+    random = np.random.default_rng(Random(f"{seed} {number}").getrandbits(64))
+    first, again = lines.copy(), lines[lines["hideable"]]  # a second time, with only the photo to go by
+    first["photo"] &= random.random(len(first)) >= config.photo_dropout
+    first["hide_rate"], again["hide_rate"] = config.hide_rate * (first["hideable"] & first["photo"]), 1
+    entries = np.concatenate([first, again])
+    entries = entries[random.permutation(len(entries))]
+    entries["copy"] = random.random(len(entries)) < config.copy_rate
+    entries["seed"] = random.integers(2**32, size=len(entries))
+    batches = batches_by_length(entries, config)
+    return [batches[index] for index in random.permutation(len(batches))]
+
+
+def batches_by_length(entries: Entries, config: TrainingConfig) -> list[Entries]:
+    """Lines without a photo go in batches of their own, which skip the image path."""
+    batches = []
+    for kind in (entries[~entries["photo"]], entries[entries["photo"]]):
+        lengths = np.maximum(kind["source"], kind["target"]) + 1
+        order = lengths.argsort(kind="stable")
+        batches += [kind[batch] for batch in cut_batches(map(int, order), lengths.tolist(), config.batch_tokens)]
+    return batches
+
+
+def split_batch(batch: Entries, parts: int) -> list[Entries]:
+    """Lines whose sides differ alike in length go together, which saves padding. A part may be empty."""
+    return np.array_split(batch[(batch["source"] - batch["target"]).argsort(kind="stable")], parts)

@@ -1,0 +1,101 @@
+"""Each fast path against the plain way to compute the same thing."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+from mnmt_cli.batching import SourceLine, collate_sources, collate_targets
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.core.scores import FullScores, TiledScores, softmax_scores
+from mnmt_cli.core.views import BatchView, ListView, blocking
+from mnmt_cli.parallel import prefetch
+from mnmt_cli.streams import read_lines
+from mnmt_cli.training.loss import smoothed_cross_entropy
+from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.vision.int8 import Int8Linear, has_fast_int8
+
+CPU = torch.device("cpu")
+
+
+def best(scores, totals, count):
+    values, rows, tokens = scores.candidates(totals, count)
+    top = (values + totals.gather(1, rows)).topk(count, dim=1)
+    return top.values, rows.gather(1, top.indices), tokens.gather(1, top.indices)
+
+
+@pytest.mark.parametrize("outputs", [14, 521, 1033, 1500])
+@pytest.mark.parametrize(("sentences", "beam"), [(1, 1), (7, 5), (16, 3)])
+def test_tiled_scores_are_the_full_ones(outputs, sentences, beam):
+    torch.manual_seed(outputs)
+    states, weight, totals = torch.randn(sentences * beam, 8), torch.randn(outputs, 8), torch.randn(sentences, beam)
+    tiled, full = TiledScores(states, weight), FullScores(F.linear(states, weight).log_softmax(dim=1))
+    assert_close(tiled.controls, full.controls)
+    assert_close(best(tiled, totals, beam), best(full, totals, beam))
+
+
+@pytest.mark.parametrize("offset", [-200.0, 200.0])
+def test_logits_too_large_or_small_for_a_bare_exponential(offset):
+    torch.manual_seed(0)
+    states, weight = F.pad(torch.randn(64, 8), (0, 1), value=offset), F.pad(torch.randn(40, 8), (0, 1), value=1)
+    logits, targets = F.linear(states, weight), torch.randint(40, (64,))
+    assert_close(softmax_scores(states, weight).controls, FullScores(logits.log_softmax(dim=1)).controls)
+    plain = F.cross_entropy(logits, targets, label_smoothing=0.1, reduction="sum")
+    assert_close(smoothed_cross_entropy(states, weight, targets, 0.1), plain, rtol=1e-4, atol=0)
+
+
+def test_every_attention_path_is_torch_s():
+    torch.manual_seed(0)
+    queries, table, mask = torch.randn(3, 12), torch.randn(3, 5, 24), torch.arange(5) < torch.tensor([[5], [1], [3]])
+    heads = [part.unflatten(-1, (2, 6)).transpose(1, 2) for part in (queries[:, None], *table.chunk(2, dim=-1))]
+    plain = F.scaled_dot_product_attention(*heads, mask[:, None, None]).flatten(1)
+    assert_close(BatchView(2, blocking(mask[:, None])).attend(queries[:, None], table)[:, 0], plain)
+    rows = torch.tensor([2, 2, 0, 1])
+    view = ListView.of_batch(2, mask).reordered(rows)
+    assert_close(view.attend_in_place(queries[rows], table), plain[rows])
+    assert_close(view.attend_gathered(queries[rows], table), plain[rows])
+
+
+@torch.no_grad()
+def test_the_bundled_model_s_search_scores_are_its_forced_scores(data):
+    checkpoint = Checkpoint.load(BUNDLED)
+    model, text = checkpoint.model(CPU), checkpoint.text
+    captions = list(read_lines(data / "multi30k/raw/val.en.gz"))[:60]
+    lines = [SourceLine(text.vocabulary.encode(text.encode(caption)[0].pieces)) for caption in captions]
+    for line, found in zip(lines, search_lines(model, text.vocabulary, lines, beam=5), strict=True):
+        targets = collate_targets([found.tokens], CPU)
+        scores = model.log_probabilities(model(collate_sources([line], CPU), targets.previous)[0])
+        assert found.score == pytest.approx(-F.nll_loss(scores, targets.wanted).item(), abs=1e-4)
+
+
+@pytest.mark.skipif(not has_fast_int8(CPU), reason="not an x86 processor")
+def test_an_int8_layer_is_close_and_ignores_its_batch_mates():
+    torch.manual_seed(0)
+    weight, bias, inputs = (
+        torch.randn(24, 256),
+        torch.randn(24),
+        torch.randn(6, 256) * torch.logspace(-2, 3, 6)[:, None],
+    )
+    layer, plain = Int8Linear(weight, bias), F.linear(inputs, weight, bias)
+    assert ((layer(inputs.clone()) - plain).norm(dim=1) < 0.03 * plain.norm(dim=1)).all()
+    assert torch.equal(layer(inputs.clone())[2:3], layer(inputs[2:3].clone()))
+    extreme = Int8Linear(torch.ones(16, 256), torch.zeros(16))(torch.ones(2, 256))
+    assert_close(extreme, torch.full((2, 16), 256.0))
+
+
+def test_prefetching_keeps_order_and_stays_near():
+    started = []
+    for number in prefetch(lambda item: started.append(item) or item, range(50), threads=2):
+        assert number in started and max(started) <= number + 4
+    assert list(prefetch(str, range(50), threads=3)) == list(map(str, range(50)))
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no processor affinity here")
+def test_threads_follow_the_cores_that_the_process_may_use():
+    script = "import torch; from mnmt_cli import runtime; runtime.start('cpu', None); print(torch.get_num_threads())"
+    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    assert subprocess.check_output([*one_core, sys.executable, "-c", script]) == b"1\n"
