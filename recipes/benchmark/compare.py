@@ -1,0 +1,159 @@
+"""Runs each side in turn, for several rounds. A ratio is the median of the rounds' ratios.
+
+Usage: python compare.py MULTI30K_DIR PEERS_ENVIRONMENT
+"""
+
+import ctypes.util
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import harmonic_mean, median
+from typing import Any
+
+import torch
+from detection import Detectors
+from inputs import MNMT, TEST, mnmt, prepare_inputs
+
+from mnmt_cli import runtime
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.corpus.folder import TRAIN, Corpus
+
+HERE, ROUNDS = Path(__file__).resolve().parent, 3
+CPU_ONLY = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+ALLOCATORS = {"glibc": {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str((1 << 31) - 1)}}
+if TCMALLOC := ctypes.util.find_library("tcmalloc_minimal"):
+    ALLOCATORS["tcmalloc"] = {"LD_PRELOAD": TCMALLOC}
+RATIOS = {
+    "train": ("mnmt_train", "eole_train"),
+    "train_w2r": ("mnmt_train_w2r", "mnmt_train"),
+    "translate": ("mnmt_translate", "ctranslate2_float32"),
+    "translate_over_int8": ("mnmt_translate", "ctranslate2_int8"),
+    "translate_w2r": ("mnmt_translate_w2r", "mnmt_translate"),
+    "detect": ("mnmt_detect", "transformers_detect"),
+    "help": ("help_seconds", "import_torch_seconds"),
+    "one_line": ("one_line_seconds", "import_torch_seconds"),
+    "share_of_peak": ("train_gflops", "peak_gflops"),
+}
+
+
+def output_of(command: list[Any], settings: dict[str, str] | None = None, stdin: str = "") -> str:
+    run = subprocess.run(command, input=stdin, env=CPU_ONLY | (settings or {}), capture_output=True, text=True)
+    if run.returncode:
+        sys.exit(run.stderr)
+    return run.stdout or run.stderr
+
+
+def seconds(*command: Any) -> float:
+    started = time.perf_counter()
+    output_of(list(command), stdin="Two dogs play in the snow.\n")
+    return time.perf_counter() - started
+
+
+class Sides:
+    """Each method measures one rate, in the current folder."""
+
+    def __init__(self, peers: Path) -> None:
+        self._peers, self._pieces = peers, Path("test.pieces").read_text()
+        self.outputs: dict[str, list[list[str]]] = {}
+        self.bfloat16 = runtime.has_fast_bfloat16(runtime.start("cpu", None))
+        settings = (HERE / "eole.yaml").read_text()
+        Path("eole.yaml").write_text(settings.replace("fp32", "bf16") if self.bfloat16 else settings)
+
+    def mnmt_train(self, preset: str, *inputs: str) -> float:
+        """A whole epoch, with its first steps and its reading of the data."""
+        options = "--preset", preset, "--set", "epochs=1", "--device", "cpu", "--overwrite"
+        mnmt("train", "--corpus", "corpus", *inputs, *options, "-o", "m.pt")
+        return float(json.loads(Path("m.pt.metrics.jsonl").read_text())["tokens_per_second"])
+
+    def eole_train(self, allocator: str) -> float:
+        """Without its first report, which holds the reading of the data."""
+        shutil.rmtree("eole-model", ignore_errors=True)
+        log = output_of([self._peers / "bin/eole", "train", "-config", "eole.yaml"], ALLOCATORS[allocator])
+        return harmonic_mean(list(map(float, re.findall(r"/ *(\d+) tok/s", log)))[1:])
+
+    def mnmt_translate(self, *regions: str) -> float:
+        return self._translate("w2r" if regions else "mnmt", [sys.executable, HERE / "mnmt_side.py", *regions])
+
+    def ctranslate2(self, precision: str, batch: int) -> float:
+        script = self._peers / "bin/python", HERE / "ctranslate2_side.py"
+        return self._translate(precision, [*script, BUNDLED, "ctranslate2", precision, str(batch)], ALLOCATORS["glibc"])
+
+    def _translate(self, name: str, command: list[Any], settings: dict[str, str] | None = None) -> float:
+        result = json.loads(output_of(command, settings, self._pieces))
+        self.outputs[name] = result["outputs"]
+        return float(result["rate"])
+
+
+def peak_gflops(dtype: torch.dtype) -> float:
+    """The best of several large matrix products."""
+    matrix, best = torch.randn(2048, 2048, dtype=dtype), 0.0
+    for _ in range(10):
+        started = time.perf_counter()
+        matrix @ matrix
+        best = max(best, 2 * 2048**3 / (time.perf_counter() - started) / 1e9)
+    return best
+
+
+def flops_per_token() -> float:
+    """Of the weights' products, forward and backward, for each target token. Padding and attention do not count."""
+    checkpoint, pairs = Checkpoint.load(Path("m.pt")), list(Corpus(Path("corpus")).pairs(TRAIN))
+    sources = sum(len(pair.source) + 1 for pair in pairs) / sum(len(pair.target) + 1 for pair in pairs)
+    layers = sum(
+        weight.numel() * (sources if name.startswith("encoder") or ".key_value." in name else 1)
+        for name, weight in checkpoint.weights.items()
+        if weight.dim() == 2 and ".layers." in name
+    )
+    return 6 * (layers + checkpoint.text.vocabulary.output_size * checkpoint.config.model.width)
+
+
+def compare(peers: Path) -> dict[str, Any]:
+    sides, detectors = Sides(peers), Detectors()
+    allocator = max(ALLOCATORS, key=sides.eole_train) if TCMALLOC else "glibc"
+    batch = max((32, 64, 128), key=lambda lines: sides.ctranslate2("float32", lines))
+    measures: dict[str, Callable[[], float]] = {
+        "eole_train": lambda: sides.eole_train(allocator),
+        "mnmt_train": lambda: sides.mnmt_train("small-text"),
+        "train_gflops": lambda: rounds[-1]["mnmt_train"] * flops_per_token() / 1e9,
+        "peak_gflops": lambda: peak_gflops(torch.bfloat16 if sides.bfloat16 else torch.float32),
+        "mnmt_train_w2r": lambda: sides.mnmt_train("small-w2r", "--regions", "regions", "--wra", "corpus.wra"),
+        "ctranslate2_int8": lambda: sides.ctranslate2("int8", batch),
+        "ctranslate2_float32": lambda: sides.ctranslate2("float32", batch),
+        "mnmt_translate": sides.mnmt_translate,
+        "mnmt_translate_w2r": lambda: sides.mnmt_translate("regions", f"corpus/{TEST}.images"),
+        "transformers_detect": detectors.plain,
+        "mnmt_detect": detectors.ours,
+        "import_torch_seconds": lambda: seconds(sys.executable, "-c", "import torch"),
+        "help_seconds": lambda: seconds(MNMT, "--help"),
+        "one_line_seconds": lambda: seconds(MNMT, "translate"),
+    }
+    rounds: list[dict[str, float]] = []
+    for number in range(1, ROUNDS + 1):
+        rounds.append({})
+        for name, measure in measures.items():
+            rounds[-1][name] = measure()
+            print(f"round {number}: {name} {rounds[-1][name]:.2f}", flush=True)
+    same = [ours == theirs for ours, theirs in zip(sides.outputs["mnmt"], sides.outputs["float32"], strict=True)]
+    return {
+        **{name: round(median(one[top] / one[bottom] for one in rounds), 2) for name, (top, bottom) in RATIOS.items()},
+        "same_translations": sum(same) / len(same),
+        "medians": {name: round(median(one[name] for one in rounds), 2) for name in measures},
+        "threads": torch.get_num_threads(),
+        "bfloat16": sides.bfloat16,
+        "eole_allocator": allocator,
+        "ctranslate2_batch": batch,
+    }
+
+
+if __name__ == "__main__":
+    multi30k, peers = (Path(argument).resolve() for argument in sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        prepare_inputs(multi30k, Path(folder))
+        os.chdir(folder)
+        print(json.dumps(compare(peers)))

@@ -1,0 +1,75 @@
+"""CTranslate2's side of the benchmark. It runs in the peers' environment.
+
+Usage: python ctranslate2_side.py CHECKPOINT FOLDER float32|int8 BATCH_LINES < pieces.txt
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import torch
+
+CONTROLS = ["<pad>", "<s>", "</s>", "<unk>", "<hidden>", "<copy1>", "<copy2>", "<copy3>", "<copy4>"]
+
+
+def convert(checkpoint: Path, folder: Path) -> None:
+    """The checkpoint's Transformer, less its image path."""
+    content = torch.load(checkpoint, weights_only=True)
+    config, text = content["config"], content["text"]
+    weights = {name: tensor.numpy() for name, tensor in content["weights"].items()}
+    outputs = list(dict.fromkeys(CONTROLS + text["target_pieces"]))
+    spec = ctranslate2.specs.TransformerSpec.from_config(config["layers"], config["heads"])
+
+    def linear(layer: Any, name: str) -> None:
+        layer.weight, layer.bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def norm(layer: Any, name: str) -> None:
+        layer.gamma, layer.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def attention(layer: Any, prefix: str, around: str, name: str, parts: list[str]) -> None:
+        norm(layer.layer_norm, f"{prefix}.{around}.norm")
+        for projection, part in zip(layer.linear, [*parts, "output"], strict=True):
+            linear(projection, f"{prefix}.{name}.{part}")
+
+    for name, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
+        norm(stack.layer_norm, f"{name}.norm")
+        for number, layer in enumerate(stack.layer):
+            prefix = f"{name}.layers.{number}"
+            if name == "encoder":
+                attention(layer.self_attention, prefix, "around_attention", "attention", ["query_key_value"])
+            else:
+                attention(layer.self_attention, prefix, "around_self", "self_attention", ["query_key_value"])
+                attention(layer.attention, prefix, "around_cross", "text_attention", ["query", "key_value"])
+            norm(layer.ffn.layer_norm, f"{prefix}.around_feed_forward.norm")
+            linear(layer.ffn.linear_0, f"{prefix}.feed_forward.0")
+            linear(layer.ffn.linear_1, f"{prefix}.feed_forward.2")
+    spec.encoder.embeddings[0].weight = weights["embedding.weight"]
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["embedding.weight"][: len(outputs)]
+    spec.register_source_vocabulary(list(dict.fromkeys(outputs + text["source_pieces"])))
+    spec.register_target_vocabulary(outputs)
+    spec.config.add_source_eos = True
+    spec.validate()
+    spec.optimize()
+    folder.mkdir()
+    spec.save(str(folder))
+
+
+def main(checkpoint: str, folder: str, precision: str, batch_lines: str) -> None:
+    if not Path(folder).exists():
+        convert(Path(checkpoint), Path(folder))
+    lines = [line.split() for line in sys.stdin]
+    workers = len(os.sched_getaffinity(0))  # one thread each, which beats one worker with all the threads
+    translator = ctranslate2.Translator(folder, compute_type=precision, inter_threads=workers, intra_threads=1)
+    translator.translate_batch(lines, beam_size=5, max_batch_size=int(batch_lines))
+    started = time.perf_counter()
+    results = translator.translate_batch(lines, beam_size=5, max_batch_size=int(batch_lines))
+    rate = len(lines) / (time.perf_counter() - started)
+    print(json.dumps({"rate": rate, "outputs": [result.hypotheses[0] for result in results]}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

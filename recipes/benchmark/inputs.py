@@ -1,0 +1,56 @@
+"""The benchmark's data: Multi30k, with generated regions on every line."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.corpus.folder import Corpus
+from mnmt_cli.formats.regions import Regions, extend_store
+from mnmt_cli.streams import read_lines, write_lines
+
+MNMT = Path(sys.executable).with_name("mnmt")
+TEST = "test_2016_flickr"
+
+
+def mnmt(*arguments: object) -> None:
+    run = subprocess.run([MNMT, *map(str, arguments)], capture_output=True, text=True)
+    if run.returncode:
+        sys.exit(run.stderr)
+
+
+def prepare_inputs(multi30k: Path, work: Path) -> None:
+    """A third of the training lines, with the whole set's vocabulary, and the bundled model's pieces of test2016."""
+    corpus, bundled = work / "corpus", Checkpoint.load(BUNDLED)
+    mnmt("prepare", "--multi30k", multi30k, "--from", "en", "--to", "de", "-o", corpus)
+    for split, every in (("train", 3), ("val", 50)):
+        for path in Corpus(corpus).files(split):
+            write_lines(path, list(read_lines(path))[::every])
+    _generate_regions(work, bundled)
+    assert bundled.vectors
+    rows = (
+        " ".join([key, *map(str, row)]) for key, row in zip(bundled.vectors.keys, bundled.vectors.matrix, strict=True)
+    )
+    write_lines(work / "words.vec", ["{} {}".format(*bundled.vectors.matrix.shape), *rows])
+    inputs = "--corpus", corpus, "--regions", work / "regions", "--vectors", work / "words.vec"
+    mnmt("build-wra", *inputs, "-o", work / "corpus.wra")
+    captions = read_lines(next(multi30k.glob(f"raw/{TEST}.en*")))
+    pieces = ([piece for sentence in bundled.text.encode(line) for piece in sentence.pieces] for line in captions)
+    write_lines(work / "test.pieces", map(" ".join, pieces))
+
+
+def _generate_regions(work: Path, bundled: Checkpoint) -> None:
+    """Random concepts, and features with the statistics that the bundled model expects."""
+    detector, random = bundled.detector, np.random.default_rng(0)
+    assert detector
+    mean, deviation = (bundled.weights[f"regions.{name}"].numpy() for name in ("mean", "deviation"))
+    names = [name for split in ("train", "val", TEST) for name in read_lines(work / f"corpus/{split}.images")]
+    count = detector.regions
+    with extend_store(work / "regions", detector) as store:
+        for name in names:
+            words = (random.choice(listed, count) for listed in (detector.attributes, detector.objects))
+            features = mean + deviation * random.standard_normal((count, detector.width), np.float32)
+            concepts = list(map(" ".join, zip(*words, strict=True)))
+            store.add(name, "generated", Regions([[0, 0, 1, 1]] * count, concepts, [1] * count, features.astype("f2")))

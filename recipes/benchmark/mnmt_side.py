@@ -1,0 +1,44 @@
+"""mnmt's side of the translation benchmark: the bundled model at beam 5, from pieces to pieces.
+
+Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from mnmt_cli import runtime
+from mnmt_cli.batching import SourceLine
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.streams import read_lines
+from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.wra.aligner import Aligner
+
+
+def main(regions: Path | None = None, image_list: Path | None = None) -> None:
+    checkpoint, lines = Checkpoint.load(BUNDLED), [line.split() for line in sys.stdin]
+    assert checkpoint.vectors
+    model, vocabulary = checkpoint.model(runtime.start("cpu", None)), checkpoint.text.vocabulary
+    align, store = Aligner(checkpoint.vectors, checkpoint.text), RegionStore(regions) if regions else None
+    names = list(read_lines(image_list)) if image_list else []
+
+    def source(number: int, pieces: list[str]) -> SourceLine:
+        if store is None:
+            return SourceLine(vocabulary.encode(pieces))
+        found = store[names[number]]
+        return SourceLine(vocabulary.encode(pieces), found.features, align(found.concepts, pieces))
+
+    def translate(lines: list[list[str]]) -> list[list[str]]:
+        found = search_lines(model, vocabulary, [source(*numbered) for numbered in enumerate(lines)], beam=5)
+        return [vocabulary.decode(best.tokens) for best in found]
+
+    translate(lines)
+    started = time.perf_counter()
+    outputs = translate(lines)
+    print(json.dumps({"rate": len(lines) / (time.perf_counter() - started), "outputs": outputs}))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
