@@ -1,5 +1,6 @@
 """The `mnmt` command: its subcommands, and how failures become exit codes."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -47,6 +48,7 @@ def mnmt(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing torch makes so many objects that collecting them takes a fifth of its time
     # Exiting by exception lets unfinished files be removed.
     signal.signal(signal.SIGINT, lambda number, frame: sys.exit(128 + number))
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mnmt_cli.core.memory import Memory, Source
-from mnmt_cli.text.vocabulary import END, PAD, START
+from mnmt_cli.text.vocabulary import END, PAD, START, TargetLanguage
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,7 @@ class SourceLine:
     tokens: Sequence[int]  # without END
     features: NDArray[np.float16] | None = None  # (regions, width)
     similarities: NDArray[np.float16] | None = None  # (regions or more, tokens)
+    target: TargetLanguage | None = None  # the same for all of a batch
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Targets:
     wanted: Tensor  # (tokens,), what follows each
 
 
-def cut_batches(order: Iterable[int], lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
-    """Runs of `order` that hold at most `max_tokens` once padded, or one line."""
+def cut_batches(order: Iterable[int], lengths: Sequence[int], max_tokens: int, max_lines: int) -> Iterator[list[int]]:
+    """Runs of `order` that hold at most `max_tokens` once padded, or one line. `max_lines` may be 0, for any."""
     batch: list[int] = []
     longest = 0
     for index in order:
         longest = max(longest, lengths[index])
-        if batch and longest * (len(batch) + 1) > max_tokens:
+        if batch and (longest * (len(batch) + 1) > max_tokens or len(batch) == max_lines):
             yield batch
             batch, longest = [], lengths[index]
         batch.append(index)
@@ -49,10 +50,12 @@ def collate_targets(targets: Sequence[Sequence[int]], device: torch.device) -> T
 
 
 def collate_sources(lines: Sequence[SourceLine], device: torch.device) -> Source:
-    tokens = _send(_pad([[*line.tokens, END] for line in lines]), device)
+    target = lines[0].target
+    ending, rows = ([target.tag, END], _send(target.rows, device)) if target else ([END], None)
+    tokens = _send(_pad([[*line.tokens, *ending] for line in lines]), device)
     shapes = [line.features.shape for line in lines if line.features is not None and len(line.features)]
     if not shapes:
-        return Source(tokens, tokens != PAD)
+        return Source(tokens, tokens != PAD, target_rows=rows)
     slots, width = max(shapes)
     features = np.zeros((len(lines), slots, width), np.float16)
     mask = np.zeros((len(lines), slots), bool)
@@ -64,7 +67,8 @@ def collate_sources(lines: Sequence[SourceLine], device: torch.device) -> Source
             if line.similarities is not None:
                 similarities[row, :count, : len(line.tokens)] = line.similarities[:count]
     regions = Memory(_send(features, device), _send(mask, device))
-    return Source(tokens, tokens != PAD, regions, _send(similarities, device).float())
+    words = _send(np.arange(tokens.shape[1]) < np.array([[len(line.tokens)] for line in lines]), device)
+    return Source(tokens, tokens != PAD, regions, _send(similarities, device).float(), words, rows)
 
 
 def _pad(rows: Sequence[Sequence[int]]) -> NDArray[np.int64]:

@@ -3,6 +3,7 @@
 import io
 import warnings
 import zipfile
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,23 +11,28 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from mnmt_cli.config import Config
 from mnmt_cli.core.model import Model
-from mnmt_cli.errors import DataError
+from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.regions import DetectorSpec
+from mnmt_cli.settings import Config
 from mnmt_cli.streams import open_output, require_uncompressed
-from mnmt_cli.text.processing import TextProcessing
-from mnmt_cli.versions import Format
+from mnmt_cli.text.languages import Languages, from_one_direction
+from mnmt_cli.versions import Format, fingerprint
 from mnmt_cli.wra.aligner import WordVectors
 
-FORMAT = Format("checkpoint", 1)
+
+def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    return {key: old[key] for key in old.keys() - {"text"}} | {"languages": from_one_direction(old["text"])}
+
+
+FORMAT = Format("checkpoint", 2, migrations=(_from_version_1,))
 BUNDLED = Path(__file__).with_name("bundled") / "en-de.pt"
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     config: Config
-    text: TextProcessing
+    languages: Languages
     detector: DetectorSpec | None
     vectors: WordVectors | None
     needs_photo: bool
@@ -35,32 +41,42 @@ class Checkpoint:
 
     def new_model(self) -> Model:
         """A model of this shape, with fresh weights."""
-        vocabulary = self.text.vocabulary
+        table = self.languages.table
         feature_width = self.detector.width if self.detector else 0
-        return Model(self.config.model, len(vocabulary), vocabulary.output_size, feature_width)
+        return Model(self.config.model, len(table), table.output_size, feature_width)
 
     def model(self, device: torch.device) -> Model:
         model = self.new_model()
         model.load_state_dict(self.weights)
         return model.to(device).eval()
 
+    def fingerprint(self) -> str:
+        return fingerprint({name: zlib.crc32(tensor.numpy().tobytes()) for name, tensor in self.weights.items()})
+
+    def require_same_shape(self, config: Config) -> None:
+        """For a run that starts from these weights. Only dropout may differ."""
+        own, asked = asdict(self.config.model), asdict(config.model)
+        changed = [key for key in own if own[key] != asked[key] and not key.endswith("dropout")]
+        if changed := [key for key in changed if not config.why_ignored(key)]:
+            raise UsageError(f"--init keeps the checkpoint's {', '.join(f'{key}={own[key]}' for key in changed)}")
+
     def describe(self) -> dict[str, Any]:
-        text, vectors, epochs = self.text, self.vectors, self.history["epochs"]
+        languages, vectors, epochs = self.languages, self.vectors, self.history["epochs"]
         best = epochs[self.history["best_epoch"] - 1]
         return FORMAT.stamp(
             {
-                "from": text.source_language,
-                "to": text.target_language,
-                "output": "lower-cased" if text.lowercase_target else "cased",
+                "from": languages.directions[0][0],
+                "to": languages.directions[0][1],
+                "directions": list(map("-".join, languages.directions)),
+                "language_codes": languages.language_codes,
+                "output": "lower-cased" if languages.lowercase_target else "cased",
                 "photo": "required" if self.needs_photo else "optional" if self.detector else "not used",
                 "parameters": sum(parameter.numel() for parameter in self.new_model().parameters()),
-                "vocabulary": len(text.vocabulary),
+                "vocabulary": len(languages.table),
                 "detector": self.detector and self.detector.describe(),
                 "vectors": vectors
                 and {"unit": vectors.unit, "count": len(vectors.keys), "width": vectors.matrix.shape[1]},
-                "settings": {
-                    k: v for k, v in self.config.settings().items() if not self.config.switch_that_disables(k)
-                },
+                "settings": {k: v for k, v in self.config.settings().items() if not self.config.why_ignored(k)},
                 "training": self.history | {"epochs": len(epochs), "val_bleu": best["val_bleu"]},
             }
         )
@@ -69,7 +85,7 @@ class Checkpoint:
         vectors = self.vectors and asdict(self.vectors) | {"matrix": torch.tensor(self.vectors.matrix)}
         content = {
             "config": self.config.settings(),
-            "text": asdict(self.text),
+            "languages": asdict(self.languages),
             "detector": self.detector and asdict(self.detector),
             "vectors": vectors,
             "needs_photo": self.needs_photo,
@@ -85,9 +101,9 @@ class Checkpoint:
             detector, vectors = content["detector"], content["vectors"]
             checkpoint = cls(
                 Config.from_settings(content["config"]),
-                TextProcessing(**content["text"]),
+                Languages(**content["languages"]),
                 detector and DetectorSpec(**detector),
-                vectors and WordVectors(vectors["unit"], vectors["keys"], vectors["matrix"].numpy()),
+                vectors and WordVectors(**vectors | {"matrix": vectors["matrix"].numpy()}),
                 content["needs_photo"],
                 content["weights"],
                 content["history"],

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,20 +16,25 @@ from mnmt_cli.streams import write_lines
 class Format:
     name: str
     version: int
+    migrations: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()  # from version 1 to 2, 2 to 3, ...
 
     def stamp(self, content: dict[str, Any]) -> dict[str, Any]:
         return {"format": f"mnmt {self.name}", "version": self.version, **content}
 
     def check(self, content: object, where: object) -> dict[str, Any]:
-        """The content without its stamp, if it is of this format."""
+        """The content without its stamp and as the current version has it, if it is of this format."""
         if not isinstance(content, dict) or content.get("format") != f"mnmt {self.name}":
             raise DataError(f"{where}: not an mnmt {self.name}")
-        if content.get("version") != self.version:
+        if content.get("version") not in range(1, self.version + 1):
             raise DataError(
                 f"{where}: {self.name} version {content.get('version')}, "
-                f"but this mnmt reads version {self.version}; upgrade mnmt"
+                f"but this mnmt reads up to version {self.version}; upgrade mnmt"
             )
-        return {key: value for key, value in content.items() if key not in ("format", "version")}
+        current = {key: value for key, value in content.items() if key not in ("format", "version")}
+        with self.parsing(where):
+            for migrate in self.migrations[content["version"] - 1 :]:
+                current = migrate(current)
+        return current
 
     @contextmanager
     def parsing(self, where: object) -> Iterator[None]:

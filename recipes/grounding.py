@@ -54,8 +54,12 @@ def measure(captions: Iterable[Any], store: RegionStore, text: TextProcessing, a
 def main(entities: Path, store: Path, model: Path = BUNDLED) -> None:
     checkpoint = Checkpoint.load(model)
     assert checkpoint.vectors, "the checkpoint has no word vectors"
-    align = Aligner(checkpoint.vectors, checkpoint.text)
-    print(json.dumps(measure(map(json.loads, read_lines(entities)), RegionStore(store), checkpoint.text, align)))
+    align = Aligner(checkpoint.vectors, checkpoint.languages)
+    print(
+        json.dumps(
+            measure(map(json.loads, read_lines(entities)), RegionStore(store), checkpoint.languages.text(), align)
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -6,34 +6,18 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from photo_task import ENGLISH, GERMAN, learn_from_photos
 from PIL import Image
 from torchvision.ops import box_iou
-from toy import SCHEDULE, SHAPE, sets, write
+from toy import write
 
-from mnmt_cli.commands.demo import SAMPLES, sample_photo
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.vision import owlvit
-
-ENGLISH = "Here is a photo."
-GERMAN = ["Hier ist eine Frau.", "Hier ist ein Turm.", "Hier ist eine Blume."]
 
 
 @pytest.fixture(scope="module")
 def work(mnmt, tmp_path_factory):
-    """One caption, three photos, three translations."""
-    work = tmp_path_factory.mktemp("chain")
-    (work / "photos").mkdir()
-    for number, (package, name, _) in enumerate(SAMPLES, 1):
-        shutil.copy(sample_photo(package, name), work / f"photos/{number}.jpg")
-    sides = "--source", write(work / "en", [ENGLISH] * 60), "--target", write(work / "de", GERMAN * 20)
-    names = "--image-list", write(work / "list", ["1.jpg", "2.jpg", "3.jpg"] * 20)
-    inputs = "--corpus", work / "corpus", "--regions", work / "regions"
-    mnmt("prepare", *sides, *names, "--from", "en", "--to", "de", "-o", work / "corpus")
-    assert mnmt("extract-regions", "--images", work / "photos", "-o", work / "regions").err == ""
-    mnmt("build-wra", *inputs, "-o", work / "wra")
-    schedule = sets(*SHAPE, *SCHEDULE, "epochs=15", "batch_tokens=32", "copy_rate=0")
-    mnmt("train", *inputs, "--wra", work / "wra", *schedule, "-o", work / "m.pt")
-    return work
+    return learn_from_photos(mnmt, tmp_path_factory.mktemp("chain"))
 
 
 def test_photos_and_captions_in_german_out(mnmt, work, tmp_path):

@@ -25,6 +25,10 @@ def test_set_overrides_the_file_which_overrides_the_preset(tmp_path):
         ("small-w2r", "hide_rate=0.3", "ignored, because hide_words is off"),
         ("small-text", "alignment=soft", "ignored, because image is off"),
         ("small-text", "fusion=sum", "ignored, because alignment is off"),
+        ("rnn", "heads=2", "ignored, because body is cgru"),
+        ("trans", "decoder_width=8", "ignored, because body is transformer"),
+        ("mnmt-r-rnn", "direction=both", "ignored, because alignment is off"),
+        ("universal-rnn", "beta2=0.9", "ignored, because optimiser is adadelta"),
         ("large", "layers=2", "no preset large"),
     ],
 )
@@ -42,3 +46,12 @@ def test_a_bad_file_is_named(tmp_path, line, message):
 def test_every_preset_is_listed_and_loads(mnmt):
     assert [line.split()[0] for line in mnmt("train", "--list-presets").lines] == preset_names()
     assert {load_config(name).model.uses_alignment for name in preset_names()} == {False, True}
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_small_shrinks_a_preset_and_keeps_what_makes_it_that_system(name):
+    full, small = load_config(name).model, load_config(name, small=True).model
+    kept = "body", "norm", "image", "alignment", "direction", "fusion"
+    assert [getattr(small, key) for key in kept] == [getattr(full, key) for key in kept]
+    assert small.width == 128 and small.memory_width <= 256
+    assert load_config(name, None, ["width=64"], small=True).model.width == 64

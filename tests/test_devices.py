@@ -24,7 +24,7 @@ def set_up(world, preset, device, dtype):
     config = load_config(preset, None, world.shrunk(preset))
     data = TrainingData(config, world / "corpus", *world.image_inputs(preset))
     group, entries = Group(device), data.train.entries[:6]
-    model = Model(config.model, len(data.vocabulary), data.vocabulary.output_size, feature_width=8)
+    model = Model(config.model, len(data.languages.table), data.languages.table.output_size, feature_width=8)
     return Learner(model, config.training, group, dtype), Feeder(data.train, 1, group, 2).load(0, entries)
 
 

@@ -63,12 +63,12 @@ def test_every_attention_path_is_torch_s():
 @torch.no_grad()
 def test_the_bundled_model_s_search_scores_are_its_forced_scores(data):
     checkpoint = Checkpoint.load(BUNDLED)
-    model, text = checkpoint.model(CPU), checkpoint.text
+    model, text = checkpoint.model(CPU), checkpoint.languages.text()
     captions = list(read_lines(data / "multi30k/raw/val.en.gz"))[:60]
     lines = [SourceLine(text.vocabulary.encode(text.encode(caption)[0].pieces)) for caption in captions]
-    for line, found in zip(lines, search_lines(model, text.vocabulary, lines, beam=5), strict=True):
-        targets = collate_targets([found.tokens], CPU)
-        scores = model.log_probabilities(model(collate_sources([line], CPU), targets.previous)[0])
+    for line, found in zip(lines, search_lines(model, lines, beam=5), strict=True):
+        source, targets = collate_sources([line], CPU), collate_targets([found.tokens], CPU)
+        scores = model.log_probabilities(source, model(source, targets.previous)[0])
         assert found.score == pytest.approx(-F.nll_loss(scores, targets.wanted).item(), abs=1e-4)
 
 

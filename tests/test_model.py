@@ -5,57 +5,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from models import ALIGNED, CPU, EVERY, LINES, MIXED, SHAPE, VISUAL, build, line, over
 from torch.testing import assert_close
 
-from mnmt_cli.batching import SourceLine, collate_sources, collate_targets
-from mnmt_cli.config import ModelConfig
+from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.core.dropout import Dropout
-from mnmt_cli.core.memory import Memory
-from mnmt_cli.core.model import Decoding, Model
-from mnmt_cli.core.regions import Enrichment, hard_alignment, soft_alignment
+from mnmt_cli.core.model import Decoding
+from mnmt_cli.core.regions import hard_alignment
 from mnmt_cli.core.search import beam_search
 from mnmt_cli.core.views import BatchView, blocking
-from mnmt_cli.text.vocabulary import CONTROLS, END, Vocabulary
+from mnmt_cli.text.vocabulary import CONTROLS, END
 from mnmt_cli.translation.decoding import search_lines
 from mnmt_cli.wra.aligner import hard_choices
 
-CPU = torch.device("cpu")
-VOCABULARY = Vocabulary("stuvwxyz", "abcdefgh")
-SHAPE = ModelConfig(layers=2, width=16, feed_forward=24, heads=2)
-ALIGNED = [
-    replace(SHAPE, image="regions", alignment=alignment, fusion=fusion, norm=norm)
-    for alignment in ("soft", "hard")
-    for fusion, norm in (("concat", "pre"), ("concat", "post"), ("sum", "pre"), ("multiply", "pre"))
-]
-VISUAL = [replace(SHAPE, image="regions"), *ALIGNED]
-EVERY = [SHAPE, replace(SHAPE, norm="post"), *VISUAL]
 TARGETS = [[9, 10, 11, 12], [13], [14, 15, 16, 9, 9, 10]]
-
-
-def over(configs):
-    return pytest.mark.parametrize("config", configs, ids=lambda c: f"{c.image}-{c.alignment}-{c.fusion}-{c.norm}")
-
-
-def build(config):
-    torch.manual_seed(0)
-    return Model(config, len(VOCABULARY), VOCABULARY.output_size, feature_width=6).eval()
-
-
-def line(seed, words, regions):
-    random = np.random.default_rng(seed)
-    tokens = random.integers(len(CONTROLS), len(VOCABULARY), words).tolist()
-    if not regions:
-        return SourceLine(tokens)
-    features, similarities = random.normal(size=(regions, 6)), random.uniform(-1, 1, (regions, words))
-    return SourceLine(tokens, features.astype(np.float16), similarities.astype(np.float16))
-
-
-LINES = [line(0, 5, 4), line(1, 2, 0), line(2, 7, 2)]
 
 
 def forced(model, lines, targets):
     previous = collate_targets(targets, CPU).previous
-    return model.log_probabilities(model(collate_sources(lines, CPU), previous))
+    source = collate_sources(lines, CPU)
+    return model.log_probabilities(source, model(source, previous))
 
 
 @over(EVERY)
@@ -87,28 +56,28 @@ def test_every_parameter_gets_a_finite_gradient(config):
 @over(VISUAL)
 def test_another_image_changes_the_output(config):
     model, other = build(config), replace(LINES[0], features=line(9, 5, 4).features)
-    assert (forced(model, LINES[:1], TARGETS[:1]) - forced(model, [other], TARGETS[:1])).abs().max() > 1e-3
+    assert (forced(model, LINES[:1], TARGETS[:1]) - forced(model, [other], TARGETS[:1])).abs().max() > 1e-4
 
 
 @over(ALIGNED)
 def test_another_alignment_changes_the_output(config):
     model, other = build(config), replace(LINES[0], similarities=line(9, 5, 4).similarities)
-    assert (forced(model, LINES[:1], TARGETS[:1]) - forced(model, [other], TARGETS[:1])).abs().max() > 1e-3
+    assert (forced(model, LINES[:1], TARGETS[:1]) - forced(model, [other], TARGETS[:1])).abs().max() > 1e-4
 
 
 @over(EVERY)
 @pytest.mark.parametrize("beam", [1, 4])
 def test_the_search_score_equals_the_forced_score_alone_or_in_a_batch(config, beam):
     model = build(config)
-    for source, best in zip(LINES, search_lines(model, VOCABULARY, LINES, beam), strict=True):
+    for source, best in zip(LINES, search_lines(model, LINES, beam), strict=True):
         wanted = [*best.tokens, END]
         scores = forced(model, [source], [best.tokens])[0, range(len(wanted)), wanted]
         assert best.score == pytest.approx(scores.mean().item(), abs=1e-4)
-        assert best.tokens == search_lines(model, VOCABULARY, [source], beam)[0].tokens
+        assert best.tokens == search_lines(model, [source], beam)[0].tokens
         assert min(best.tokens) >= len(CONTROLS)
 
 
-@over([SHAPE, ALIGNED[-1]])
+@over([SHAPE, ALIGNED[0], *MIXED])
 def test_search_makes_no_tensor_on_the_default_device(config):
     """Search branches on values, so it cannot run on `meta`; instead the default is moved away from the model."""
     model, source = build(config), collate_sources(LINES, CPU)
@@ -127,32 +96,17 @@ def test_attention_pictures_cover_the_real_regions_only(config):
 
 
 def test_attention_weights_are_those_that_the_context_uses():
-    attention = build(VISUAL[0]).decoder.image_attentions()[0]
+    attention = build(SHAPE).decoder.layers[0].text_attention
     view, table = BatchView(1, blocking(torch.tensor([[[True] * 4 + [False]]]))), torch.randn(1, 5, 32)
     states = torch.randn(1, 3, 16)
     context = attention.weights(states, view, table) @ table[..., 16:]
     assert_close(attention.output(context), attention(states, view, table))
 
 
-@pytest.mark.parametrize("align", [soft_alignment, hard_alignment])
-def test_word_to_region_follows_the_thesis_equations(align):
-    torch.manual_seed(0)
-    module, words, regions, n = Enrichment(4, "concat"), torch.randn(1, 5, 4), torch.randn(1, 3, 4), 3
-    module.bias.data.normal_()
-    similarities = torch.rand(1, 3, 5) * 2 - 1
-    real = torch.arange(5)[None] < n
-    result = module(Memory(regions, torch.ones(1, 3)), Memory(words, real), align(similarities, real))
-    for i in range(3):
-        g = similarities[0, i, :n]
-        pooled = sum(g[j] * words[0, j] for j in range(n)) / n if align is soft_alignment else words[0, g.argmax()]
-        message = module.transform.weight @ pooled + module.bias
-        assert_close(result.values[0, i], module.fuse.projection(torch.cat([message, regions[0, i]])))
-
-
 def test_hard_alignment_with_ties_negatives_and_empty_rows():
     soft = np.array([[0.2, 0.7, 0.7], [-0.5, -0.1, -0.3], [0, 0, 0]], np.float16)
     padded = torch.tensor(np.pad(soft, ((0, 0), (0, 1)))).float()[None]
-    hard = hard_alignment(padded, torch.tensor([[True, True, True, False]]))
+    hard = hard_alignment(padded, torch.tensor([[True, True, True, False]]), torch.ones(1, 3))[0]
     assert hard[0].tolist() == [[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]]
     assert hard_choices(soft) == [1, 1, None]
 

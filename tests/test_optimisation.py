@@ -3,7 +3,9 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
-from mnmt_cli.config import TrainingConfig
+from mnmt_cli.batching import cut_batches
+from mnmt_cli.config import load_config
+from mnmt_cli.settings import TrainingConfig
 from mnmt_cli.training.loss import smoothed_cross_entropy
 from mnmt_cli.training.optimisers import Muon, learning_rate
 
@@ -39,3 +41,18 @@ def test_the_rate_warms_up_and_decays_to_zero():
     config = TrainingConfig(learning_rate=2.0, warmup_steps=10)
     rates = [learning_rate(config, step, step / 100) for step in (0, 4, 50, 99)]
     assert rates == pytest.approx([0.2, 1.0, 1.0, 0.02])
+
+
+@pytest.mark.parametrize(("preset", "factor", "warmup"), [("trans", 2 / 512**0.5, 8000), ("nmt-trans", 0.05, 4000)])
+def test_the_thesis_s_transformers_follow_the_noam_schedule(preset, factor, warmup):
+    for step in (1, 100, warmup, 5 * warmup):
+        noam = factor * min(step**-0.5, step * warmup**-1.5)
+        assert learning_rate(load_config(preset).training, step - 1, 0.5) == pytest.approx(noam, rel=0.01)
+
+
+def test_a_constant_rate_stays():
+    assert {learning_rate(load_config("rnn").training, step, step / 100) for step in (0, 50, 99)} == {0.002}
+
+
+def test_batches_keep_to_both_limits():
+    assert list(cut_batches(range(6), [1, 1, 1, 1, 5, 5], 9, 3)) == [[0, 1, 2], [3], [4], [5]]

@@ -28,7 +28,7 @@ def test_text_is_tokenised_segmented_and_partly_held_out(mnmt, command, tmp_path
     assert " ".join(join_pieces(pairs[0].source)) == "two dogs don 't run ."
     assert " ".join(join_pieces(pairs[0].target)) == target
     assert join_pieces(pairs[1].target) == ["@", "@"]
-    assert not set(CONTROLS) & set(corpus.text.source_pieces + corpus.text.target_pieces)
+    assert not set(CONTROLS) & set(corpus.languages.text().source_pieces + corpus.languages.text().target_pieces)
 
 
 def test_unequal_sides_give_both_counts_and_no_folder(refused, command, tmp_path):

@@ -8,7 +8,8 @@ from toy import DETECTOR, toy_regions, write
 
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.pairing import pair_photos
-from mnmt_cli.formats.regions import RegionStore, extend_store
+from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.formats.store_writer import extend_store
 
 REGIONS = [toy_regions(Random(seed), "dog", "roter") for seed in range(3)]
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.corpus.preparation import prepare_corpus
+from mnmt_cli.corpus.sources import RawPair
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.copying import STAND_IN
 from mnmt_cli.text.processing import Sentence
@@ -18,8 +19,10 @@ PAIRS = [
     ("A café with a leather bag.", "Ein Café mit einer Ledertasche.", ""),
 ]
 with tempfile.TemporaryDirectory() as folder:
-    prepare_corpus(Path(folder), {"train": PAIRS * 2}, "en", "de", lowercase=False, merges=20)
-    TEXT = Corpus(Path(folder)).text
+    prepare_corpus(
+        Path(folder), {"train": [RawPair(*pair, ("en", "de")) for pair in PAIRS * 2]}, lowercase=False, merges=20
+    )
+    TEXT = Corpus(Path(folder)).languages.text()
 
 
 def words(line, hidden=()):

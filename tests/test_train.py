@@ -3,17 +3,18 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import product
 from random import Random
 
 import numpy as np
 import pytest
 import torch
 from runs import accuracy, same_weights, stop_after
-from toy import VARIANTS, sets, write
+from toy import sets, write
 
 from mnmt_cli import runtime
 from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.config import load_config
+from mnmt_cli.config import load_config, preset_names
 from mnmt_cli.corpus.folder import Pair
 from mnmt_cli.streams import exclusive
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN
@@ -24,10 +25,24 @@ from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
 
+ABLATIONS = product(("soft", "hard"), ("rnn", "trans"), ("w2r", "r2w", "both"), ("concat", "sum", "multiply"))
+VARIANTS = [(name,) for name in preset_names()] + [
+    (f"w2r-{alignment}-{body}", f"direction={direction}", f"fusion={fusion}")
+    for alignment, body, direction, fusion in ABLATIONS
+    if (direction, fusion) != ("w2r", "concat")
+]
 
-@pytest.mark.parametrize("variant", ["regions", "soft", "hard"])
+
+def quick_then_slow(variants):
+    """The presets in every run of the tests, and the ablations with the slow ones."""
+    return [pytest.param(variant, marks=[pytest.mark.slow] * (len(variant) > 1)) for variant in variants]
+
+
+@pytest.mark.parametrize(
+    "variant", quick_then_slow([v for v in VARIANTS if load_config(v[0]).model.uses_images]), ids=" ".join
+)
 def test_a_task_that_needs_the_picture_is_learned_but_not_from_shuffled_pictures(mnmt, world, tmp_path, variant):
-    mnmt("train", *world.training_options(variant), *sets("epochs=12"), "-o", tmp_path / "m.pt")
+    mnmt("train", *world.preset_options(variant[0]), *sets(*variant[1:], "epochs=12"), "-o", tmp_path / "m.pt")
     names = world.lines("test.images")
     assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
     assert accuracy(mnmt, world, tmp_path / "m.pt", write(tmp_path / "shifted", names[1:] + names[:1])) < 0.5
@@ -48,9 +63,9 @@ def test_training_on_shuffled_pictures_does_not_learn_it(mnmt, world, tmp_path):
     assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") < 0.5
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", quick_then_slow(VARIANTS), ids=" ".join)
 def test_interrupted_and_resumed_equals_uninterrupted(mnmt, world, tmp_path, monkeypatch, variant):
-    command = ["train", *world.training_options(variant), *sets("epochs=3"), "-o"]
+    command = ["train", *world.preset_options(variant[0]), *sets(*variant[1:], "epochs=3"), "-o"]
     mnmt(*command, tmp_path / "whole.pt")
     for steps in (7, 20):
         with monkeypatch.context() as patch:
@@ -107,7 +122,7 @@ def test_early_stopping_keeps_the_best_epoch(mnmt, world, tmp_path, monkeypatch)
 
     def scripted(model, data):
         seen.append(model.embedding.weight.clone())
-        return next(scores)
+        return {"en-de": next(scores)}
 
     monkeypatch.setattr(run, "validation_bleu", scripted)
     mnmt("train", *world.training_options("text"), *sets("patience=2"), "-o", tmp_path / "m.pt")
@@ -118,7 +133,7 @@ def test_early_stopping_keeps_the_best_epoch(mnmt, world, tmp_path, monkeypatch)
 def test_the_average_trails_the_weights(world):
     config = load_config("small-text", None, ["width=16", "layers=1", "average_decay=0.1", "warmup_steps=0"])
     data = TrainingData(config, world / "corpus", None, None)
-    model = Checkpoint(config, data.corpus.text, None, None, False, {}, {}).new_model()
+    model = Checkpoint(config, data.languages, None, None, False, {}, {}).new_model()
     group, before = Group(torch.device("cpu")), model.embedding.weight.detach().clone()
     one = Learner(model, config.training, group, torch.float32)
     (parts,) = Feeder(data.train, 1, group, 1)([data.train.entries[:1]], 0)
@@ -162,7 +177,9 @@ def test_a_model_that_always_saw_a_photo_needs_one(mnmt, refused, world, tmp_pat
 
 
 def test_hidden_and_copied_words_leave_no_trace_in_the_alignment():
-    pair = Pair(["a", "r@@", "ed", "tr@@", "am", "in", "rome"], ["Eine", "rote", "Tram", "in", "Rom"], "1.jpg")
+    pair = Pair(
+        ["a", "r@@", "ed", "tr@@", "am", "in", "rome"], ["Eine", "rote", "Tram", "in", "Rom"], "1.jpg", ("en", "de")
+    )
     varied, similarities = vary(pair, np.arange(1, 8, dtype=np.float16)[None], hideable_spans(pair, {"red"}), Random(0))
     source = varied.source
     assert source[2] in COPIES and source == ["a", HIDDEN, source[2], "in", "rome"]

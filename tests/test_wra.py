@@ -24,7 +24,7 @@ def command(world, tmp_path):
 @pytest.mark.parametrize(("unit", "split_word"), [("piece", [0, 0]), ("word", [0.5**0.5] * 2)])
 def test_soft_alignment_is_the_cosine_with_the_concept_s_mean(world, unit, split_word):
     vectors = WordVectors(unit, ["a", "dog", "fish"], np.array([[2, 0], [0, 2], [-3, 0]], np.float16))
-    soft = Aligner(vectors, Corpus(world / "corpus").text)(["A dog"], ["dog", "fish", "<hidden>", "do@@", "g"])
+    soft = Aligner(vectors, Corpus(world / "corpus").languages)(["A dog"], ["dog", "fish", "<hidden>", "do@@", "g"])
     assert soft[0].tolist() == pytest.approx([0.5**0.5, -(0.5**0.5), 0, *split_word], abs=1e-3)
 
 
@@ -34,7 +34,7 @@ def test_stored_matrices_are_those_that_translation_computes(world):
         Corpus(world / "corpus"),
         RegionStore(world / "regions"),
     )
-    align = Aligner(alignments.vectors, corpus.text)
+    align = Aligner(alignments.vectors, corpus.languages)
     for split in ("train", "val"):
         for line, pair in enumerate(corpus.pairs(split)):
             if pair.image:

@@ -7,7 +7,8 @@ from random import Random
 import numpy as np
 
 from mnmt_cli.config import load_config
-from mnmt_cli.formats.regions import DetectorSpec, Regions, extend_store
+from mnmt_cli.formats.regions import DetectorSpec, Regions
+from mnmt_cli.formats.store_writer import extend_store
 
 ANIMALS = {"dog": "Hund", "bird": "Vogel", "fish": "Fisch"}
 VERBS = {"sleeps": "schläft", "jumps": "springt", "waits here": "wartet hier"}
@@ -48,7 +49,12 @@ class World:
         return ["--corpus", self / "corpus", *regions, *wra, *sets(*SHAPE, *SCHEDULE, *VARIANTS[variant])]
 
     def shrunk(self, preset):
-        return [*SHAPE, *SCHEDULE]
+        """The preset's own model at toy size, with a quick way to train it."""
+        model = load_config(preset).model
+        shape = ["layers=1", "width=32", "encoder_width=16", "decoder_width=32", "output_dropout=0.1", "dropout=0.1"]
+        recipe = "optimiser=muon", "schedule=linear", "batch_lines=0", "clip_norm=5"
+        images = ["image_dropout=0.1"] * model.uses_images
+        return [*(shape if model.is_recurrent else [*SHAPE, "attention_dropout=0.1"]), *images, *recipe, *SCHEDULE]
 
     def image_inputs(self, preset):
         """The region store and the alignment file, where the preset needs them."""

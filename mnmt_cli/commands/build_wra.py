@@ -21,6 +21,9 @@ def build_wra(
         Path | None, Option(metavar="FILE", help="fastText .bin or .vec.", show_default="trained on the captions")
     ] = None,
     unit: Annotated[Unit, Option(help="Compare concepts with BPE pieces, or with whole words.")] = Unit.piece,
+    cross_lingual: Annotated[
+        bool, Option("--cross-lingual", help="The vectors cover every source language, not only English.")
+    ] = False,
     jsonl: Annotated[Path | None, Option(metavar="FILE", help="Also write the matrices as JSON Lines.")] = None,
 ) -> None:
     """Align source words with regions by fastText cosines.
@@ -41,15 +44,19 @@ def build_wra(
     check_outputs(output, jsonl, inputs=[vectors])
     require_uncompressed(output)
     lines, store = Corpus(corpus), RegionStore(regions)
-    inputs = input_fingerprints(lines, store)
-    keys = needed_keys(unit, lines.text, store.detector.attributes + store.detector.objects)
+    store.require_labels()
+    inputs, sources = input_fingerprints(lines, store), list(lines.languages.source_pieces)
+    if not vectors and (cross_lingual or "en" not in sources):
+        raise UsageError(f"concepts are English; to align other languages in {corpus}, give cross-lingual --vectors")
+    english_only = "en" in sources and len(sources) > 1 and not cross_lingual
+    keys = needed_keys(unit, lines.languages, english_only, store.detector.attributes + store.detector.objects)
     if vectors:
         matrix = read_vectors(vectors, keys)
-    elif lines.text.source_language == "en":
-        matrix = train_vectors((" ".join(join_pieces(pair.source)) for pair in lines.pairs(TRAIN)), keys)
     else:
-        raise UsageError(f"concepts are English and {corpus} is not; give cross-lingual --vectors")
-    found = WordVectors(unit.value, keys, matrix.astype(np.float16))
+        first = next(pair for pair in lines.languages.directions if pair[0] == "en")
+        captions = (pair.source for pair in lines.pairs(TRAIN) if pair.direction == first)
+        matrix = train_vectors((" ".join(join_pieces(caption)) for caption in captions), keys)
+    found = WordVectors(unit.value, keys, matrix.astype(np.float16), english_only)
     if jsonl:
         write_lines(jsonl, readable_alignments(lines, store, found))
     write_alignments(output, lines, store, found, inputs)

@@ -48,12 +48,13 @@ def demo(
     from mnmt_cli.plots.page import write_page
     from mnmt_cli.translation.region_sources import DetectedRegions
     from mnmt_cli.translation.translator import Record, Translator
+    from mnmt_cli.vision.detectors import Weights
 
     check_outputs(output)
     chosen_device, checkpoint = runtime.start(device, threads), Checkpoint.load(BUNDLED)
     assert checkpoint.detector
     translator = Translator(
-        checkpoint, chosen_device, DetectedRegions(checkpoint.detector, detector_dir, chosen_device)
+        checkpoint, chosen_device, DetectedRegions(checkpoint.detector, Weights(detector_dir), chosen_device)
     )
     translations = translator.translate(
         [

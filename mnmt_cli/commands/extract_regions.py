@@ -1,47 +1,90 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from mnmt_cli.commands.options import Arithmetic, DetectorDir, Device, Precision, Share, Threads
+from mnmt_cli.commands.options import Arithmetic, DetectorDir, DetectorWeights, Device, Precision, Share, Threads
 from mnmt_cli.console import say
-from mnmt_cli.errors import DataError
-from mnmt_cli.streams import read_lines
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.streams import read_lines, require_stdin_once
+
+if TYPE_CHECKING:
+    from mnmt_cli.formats.regions import DetectorSpec
 
 
 class Detector(StrEnum):
     owlvit = "owlvit"
+    detectron2 = "detectron2"
+    grid = "grid"
 
 
 def extract_regions(
-    images: Annotated[Path, Option(metavar="DIR", help="The folder of photos.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The region store to make or extend.")],
-    image_list: Annotated[Path | None, Option(metavar="FILE", help="Only these photos, a name a line.")] = None,
-    detector: Annotated[Detector, Option(help="The detector.")] = Detector.owlvit,
+    images: Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")] = None,
+    image_list: Annotated[
+        Path | None, Option(metavar="FILE", help="Only these photos, a name a line; or the names of imported rows.")
+    ] = None,
+    features: Annotated[
+        Path | None, Option("--import", metavar="FILE", help="Import a .tsv, .npz, .npy or .pth, or a folder of .npz.")
+    ] = None,
+    origin: Annotated[str | None, Option(metavar="NAME", help="A name for what made the imported features.")] = None,
+    detector: Annotated[Detector | None, Option(help="The detector.", show_default="owlvit")] = None,
+    detector_config: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="A ResNet, or a detectron2 model-zoo config.", show_default="resnet101; visual-genome"
+        ),
+    ] = None,
     detector_dir: DetectorDir = None,
-    max_regions: Annotated[int, Option(min=1, max=1000, metavar="M", help="Regions to keep for a photo.")] = 36,
-    input_size: Annotated[int, Option(min=64, max=1536, metavar="PIXELS", help="The side the detector sees.")] = 448,
-    objects: Annotated[Path | None, Option(metavar="FILE", help="Object names to look for, one a line.")] = None,
+    detector_weights: DetectorWeights = None,
+    max_regions: Annotated[
+        int | None,
+        Option(min=1, max=1000, metavar="M", help="Regions to keep.", show_default="36; all that are imported"),
+    ] = None,
+    input_size: Annotated[
+        int | None,
+        Option(
+            min=64,
+            max=1536,
+            metavar="PIXELS",
+            help="The (shorter) side that the detector sees.",
+            show_default="its own",
+        ),
+    ] = None,
+    objects: Annotated[Path | None, Option(metavar="FILE", help="Object names, one a line.")] = None,
     attributes: Annotated[Path | None, Option(metavar="FILE", help="Attribute names, one a line.")] = None,
     shard: Share = None,
     precision: Precision = Arithmetic.fastest,
     device: Device = None,
     threads: Threads = None,
 ) -> None:
-    """Detect regions in photos and store their features.
+    """Detect regions in photos, or import features, into a store.
 
     Run it again to go on after a stop, or to add new and changed photos. Give every --shard the same -o: the
     last to finish joins them.
 
     Example: mnmt extract-regions --images photos -o regions
     """
+    require_stdin_once(features, image_list, objects, attributes)
+    if features:
+        from mnmt_cli.vision.importing import Import
+
+        unused = {"images": images, "detector": detector, "detector-config": detector_config, "input-size": input_size}
+        _refuse("--import", **unused, shard=shard)
+        Import(features, image_list, *_read_labels(objects, attributes), origin or "").into(output, max_regions)
+        return
+    if not images:
+        raise UsageError("give --images DIR, or --import FILE")
+    _refuse("--images", origin=origin)
+
     from mnmt_cli import runtime
     from mnmt_cli.formats.image_lists import in_folder, read_image_list
     from mnmt_cli.formats.photos import Photo, distinct, list_photos
-    from mnmt_cli.vision import owlvit
+    from mnmt_cli.vision.detectors import Weights, load_detector
     from mnmt_cli.vision.extraction import fill_shard, fill_store
 
+    wanted = _describe(detector or Detector.owlvit, detector_config, max_regions, input_size, objects, attributes)
     if image_list:
         photos = distinct(read_image_list(image_list, images, in_folder(images)))
     else:
@@ -49,23 +92,62 @@ def extract_regions(
     if not photos:
         raise DataError(f"{image_list or images}: has no photos")
     digests = {} if shard else {photo: photo.digest() for photo in photos}
-    model = owlvit.OwlVit.new(
-        detector_dir,
-        runtime.start(device, threads),
-        fast=precision is Arithmetic.fastest,
-        regions=max_regions,
-        input_size=input_size,
-        objects=_read_names(objects or owlvit.OBJECTS),
-        attributes=_read_names(attributes or owlvit.ATTRIBUTES),
-    )
+    weights, fast = Weights(detector_dir, detector_weights), precision is Arithmetic.fastest
+    model = load_detector(wanted, weights, runtime.start(device, threads), fast)
     if not shard:
         fill_store(output, model, images, digests)
     elif waiting := fill_shard(output, model, images, photos, shard):
         say(f"shard {shard.number} of {shard.count} is done; {output} waits for {waiting} more")
 
 
-def _read_names(path: Path) -> list[str]:
+def _describe(
+    detector: Detector,
+    config: str | None,
+    regions: int | None,
+    side: int | None,
+    objects: Path | None,
+    attributes: Path | None,
+) -> "DetectorSpec":
+    """All but what only the weights can tell."""
+    from mnmt_cli.formats.regions import DetectorSpec
+
+    settings: dict[str, Any]
+    if detector is Detector.owlvit:
+        from mnmt_cli.vision.owlvit import ATTRIBUTES, OBJECTS
+
+        _refuse("--detector owlvit", **{"detector-config": config})
+        settings = {"input_size": side or 448, "overlap": 0.6}
+        labels = _read_queries(objects or OBJECTS), _read_queries(attributes or ATTRIBUTES)
+    elif detector is Detector.grid:
+        _refuse("--detector grid", objects=objects, attributes=attributes, **{"max-regions": regions})
+        settings, labels = {"config": config or "resnet101", "input_size": side or 224}, ([], [])
+    else:
+        settings, labels = {"config": config or "visual-genome", "input_size": side}, _read_labels(objects, attributes)
+    return DetectorSpec(detector.value, "", regions or 36, 0, settings, *labels)
+
+
+def _refuse(beside: str, **options: object) -> None:
+    for name, value in options.items():
+        if value:
+            raise UsageError(f"--{name} would be ignored beside {beside}")
+
+
+def _read_queries(path: Path) -> list[str]:
     names = [" ".join(line.split()) for line in read_lines(path) if line.strip()]
     if not names:
         raise DataError(f"{path}: has no names")
     return list(dict.fromkeys(names))
+
+
+def _read_labels(objects: Path | None, attributes: Path | None) -> tuple[list[str], list[str]]:
+    if attributes and not objects:
+        raise UsageError("--attributes needs --objects")
+    return _read_numbered(objects) if objects else [], _read_numbered(attributes) if attributes else []
+
+
+def _read_numbered(path: Path) -> list[str]:
+    """A name for each id, so every line counts. Of comma-separated synonyms, the first is kept."""
+    names = [" ".join(line.partition(",")[0].split()) for line in "\n".join(read_lines(path)).rstrip().split("\n")]
+    if "" in names:
+        raise DataError(f"{path}, line {names.index('') + 1}: has no name, and a line's place is its id")
+    return names

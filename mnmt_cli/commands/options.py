@@ -22,6 +22,16 @@ DetectorDir = Annotated[
     Path | None,
     Option(metavar="DIR", envvar="MNMT_DETECTOR_DIR", help="Load OWL-ViT from this folder instead of downloading it."),
 ]
+DetectorWeights = Annotated[
+    Path | None,
+    Option(
+        "--detector-weights",
+        "--weights",
+        metavar="FILE",
+        envvar="MNMT_DETECTOR_WEIGHTS",
+        help="The weights of a grid or detectron2 detector, instead of downloading them.",
+    ),
+]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write; - is stdout.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object.")]
 

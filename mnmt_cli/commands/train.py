@@ -13,7 +13,7 @@ from mnmt_cli.streams import STANDARD, check_outputs, exclusive, require_uncompr
 
 def _list_presets(asked: bool) -> None:
     if asked:
-        write_lines(STANDARD, (f"{name:<12} {describe_preset(name)}" for name in preset_names()))
+        write_lines(STANDARD, (f"{name:<15} {describe_preset(name)}" for name in preset_names()))
         raise Exit
 
 
@@ -22,7 +22,15 @@ def train(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The checkpoint to write.")],
     regions: Annotated[Path | None, Option(metavar="DIR", help="A region store from extract-regions.")] = None,
     wra: Annotated[Path | None, Option(metavar="FILE", help="An alignment file from build-wra.")] = None,
-    preset: Annotated[str, Option(metavar="NAME", help="The settings to start from.")] = DEFAULT_PRESET,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="The settings to start from.", show_default=DEFAULT_PRESET)
+    ] = None,
+    small: Annotated[
+        bool, Option("--small", help="Shrink the preset for a CPU, and train it by a quick recipe.")
+    ] = False,
+    init: Annotated[
+        Path | None, Option(metavar="CKPT", help="Go on from this model's weights, and by default its settings.")
+    ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="TOML settings that override the preset.")] = None,
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting; repeatable.")
@@ -55,31 +63,38 @@ def train(
 
     Example: mnmt train --corpus corpus --regions regions --wra corpus.wra -o m.pt
     """
-    settings = load_config(preset, config, assignments or ())
     if STANDARD in (output, metrics):
         raise UsageError("train writes its checkpoint and metrics to files, not to stdout")
     metrics = metrics or Path(f"{output}.metrics.jsonl")
-    check_outputs(output, metrics, inputs=[wra, config])
+    check_outputs(output, metrics, inputs=[wra, config, init])
     require_uncompressed(output)
 
     import torch
 
     from mnmt_cli import runtime
+    from mnmt_cli.checkpoint import Checkpoint
     from mnmt_cli.training.data import TrainingData
     from mnmt_cli.training.group import join_group
     from mnmt_cli.training.run import Execution, Run
 
+    initial = Checkpoint.load(init) if init else None
+    settings = load_config(preset or (initial.config if initial else DEFAULT_PRESET), config, assignments or (), small)
+    if initial:
+        initial.require_same_shape(settings)
     with join_group(runtime.start(device, threads)) as group, ExitStack() as lock:
         group.from_leader(lambda: lock.enter_context(exclusive(Path(f"{output}.lock"))))
         tell = say if group.leads else lambda message: None
         mixed = precision is Arithmetic.fastest and runtime.has_fast_bfloat16(group.device)
-        data = TrainingData(settings, corpus, regions, wra)
+        data = TrainingData(settings, corpus, regions, wra, initial)
         run = Run(
             settings, data, seed, output, Execution(group, torch.bfloat16 if mixed else torch.float32, accumulate)
         )
         if run.pick_up(overwrite):
             tell(f"{output} is already trained from these data and settings")
             return
+        if data.store and data.store.detector.is_grid != (settings.model.image == "grid"):
+            kind = "a grid" if data.store.detector.is_grid else "regions"
+            tell(f"note: image is {settings.model.image}, but {regions} holds {kind}")
         if data.skipped:
             tell(f"skipping {data.skipped} training lines that are empty or longer than max_length")
         if run.position.step:

@@ -6,7 +6,17 @@ from typing import Annotated
 
 from typer import Option
 
-from mnmt_cli.commands.options import Arithmetic, DetectorDir, Device, Output, Precision, Share, Threads, language_code
+from mnmt_cli.commands.options import (
+    Arithmetic,
+    DetectorDir,
+    DetectorWeights,
+    Device,
+    Output,
+    Precision,
+    Share,
+    Threads,
+    language_code,
+)
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.streams import STANDARD, check_outputs, read_lines, require_stdin_once
 
@@ -38,6 +48,7 @@ def translate(
     text: Annotated[Path, Option("--input", "-i", metavar="FILE", help="The captions; - is stdin.")] = STANDARD,
     output: Output = STANDARD,
     detector_dir: DetectorDir = None,
+    detector_weights: DetectorWeights = None,
     shard: Share = None,
     precision: Precision = Arithmetic.fastest,
     device: Device = None,
@@ -64,17 +75,23 @@ def translate(
 
     from mnmt_cli import runtime
     from mnmt_cli.checkpoint import BUNDLED, Checkpoint
-    from mnmt_cli.translation.job import check_languages, choose_region_source, translate_file
+    from mnmt_cli.translation.job import choose_direction, choose_region_source, translate_file
     from mnmt_cli.translation.region_sources import DetectedRegions
     from mnmt_cli.translation.translator import Translator
+    from mnmt_cli.vision.detectors import Weights
 
     chosen_device = runtime.start(device, threads)
     path = ckpt[0] if ckpt else BUNDLED
     checkpoint = Checkpoint.load(path)
-    check_languages(checkpoint, path, source_language, target_language)
-    detect = partial(DetectedRegions, weights=detector_dir, device=chosen_device, fast=precision is Arithmetic.fastest)
+    direction = choose_direction(checkpoint, path, source_language, target_language)
+    detect = partial(
+        DetectedRegions,
+        weights=Weights(detector_dir, detector_weights),
+        device=chosen_device,
+        fast=precision is Arithmetic.fastest,
+    )
     region_source = choose_region_source(checkpoint, path, pairing, store, detect)
-    translator = Translator(checkpoint, chosen_device, region_source, beam, hidden)
+    translator = Translator(checkpoint, chosen_device, region_source, beam, hidden, direction)
     translate_file(translator, text, pairing, region_source, output, trace, shard)
 
 

@@ -1,92 +1,121 @@
 """The translation model, composed from its settings."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mnmt_cli.config import ModelConfig
-from mnmt_cli.core.attention import CrossAttention
 from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.memory import Memory, Source
+from mnmt_cli.core.recurrent import RecurrentDecoder, RecurrentEncoder
 from mnmt_cli.core.regions import ALIGNMENTS, Enrichment, RegionEncoder
 from mnmt_cli.core.scores import Scores, softmax_scores
 from mnmt_cli.core.transformer import Decoder, Encoder, sinusoids
-from mnmt_cli.text.vocabulary import END
+from mnmt_cli.core.transitions import TRANSITIONS
+from mnmt_cli.settings import ModelConfig
 
 
 class Model(nn.Module):
-    """One embedding matrix serves source, target and output; its first `output_size` rows can be emitted."""
+    """The first `output_size` tokens can be emitted. A target is written in the numbers of its own language's rows."""
 
     def __init__(self, config: ModelConfig, vocabulary_size: int, output_size: int, feature_width: int = 0) -> None:
         super().__init__()
         self.config, self.output_size = config, output_size
-        self.embedding = nn.Embedding(vocabulary_size, config.width)
+        width, memory = config.width, config.memory_width
+        self.embedding = _table(vocabulary_size, width)
+        self.target_embedding = _table(output_size, width) if config.tying != "all" else None
+        self.output = _table(output_size, width) if config.tying == "none" else None
+        self.image_output = _table(output_size, width) if config.body == "deepgru" and config.uses_images else None
         self.dropout = Dropout(config.dropout)
-        self.encoder, self.decoder = Encoder(config), Decoder(config)
-        self.regions = RegionEncoder(feature_width, config.width, config.image_dropout) if config.uses_images else None
-        self.word_to_region = Enrichment(config.width, config.fusion) if config.uses_alignment else None
-        nn.init.normal_(self.embedding.weight, std=config.width**-0.5)
+        self.encoder = RecurrentEncoder(config) if config.is_recurrent else Encoder(config)
+        self.decoder = (
+            RecurrentDecoder(config, TRANSITIONS[config.body](config)) if config.is_recurrent else Decoder(config)
+        )
+        self.regions = RegionEncoder(feature_width, config) if config.uses_images else None
+        self.word_to_region = self.region_to_word = None
+        if self.regions and config.uses_alignment:
+            if config.direction != "r2w":
+                self.word_to_region = Enrichment(memory, self.regions.fusion_width, config.fusion)
+            if config.direction != "w2r":
+                self.region_to_word = Enrichment(self.regions.fusion_width, memory, config.fusion)
 
     @property
-    def output_weight(self) -> Tensor:
-        return self.embedding.weight[: self.output_size]
-
-    def embed(self, tokens: Tensor, start: int = 0) -> Tensor:
-        positions = sinusoids(start, tokens.shape[1], self.config.width, tokens.device)
-        return self.dropout(self.embedding(tokens) * self.config.width**0.5 + positions)
+    def device(self) -> torch.device:
+        return self.embedding.weight.device
 
     def encode(self, source: Source) -> tuple[Memory, Memory | None]:
         """The text memory, and the image memory if there is one."""
-        text = self.encoder(self.embed(source.tokens), source.mask)
+        text = self.encoder(self._embed(self.embedding, source.tokens), source.mask)
         if not (self.regions and source.regions):
             return text, None
-        image = self.regions(source.regions)
-        if self.word_to_region:
-            assert source.similarities is not None
-            words = source.mask & (source.tokens != END)
-            image = self.word_to_region(image, text, ALIGNMENTS[self.config.alignment](source.similarities, words))
-        return text, image
+        image = self.regions.before_fusion(source.regions)
+        if self.config.uses_alignment:
+            text, image = self._exchange(text, image, source)
+        return text, self.regions.after_fusion(image)
+
+    def embed_target(self, source: Source, tokens: Tensor, start: int = 0) -> Tensor:
+        rows = tokens if source.target_rows is None else source.target_rows[tokens]
+        return self._embed(self.target_embedding or self.embedding, rows, start)
 
     def forward(self, source: Source, previous: Tensor) -> Tensor:
-        """previous: (batch, length), each target behind START -> decoder states (batch, length, width)"""
-        return self.decoder(self.embed(previous), *self.encode(source))
+        """previous: (batch, length), each target behind START -> output states (batch, length, width)"""
+        return self.decoder(self.embed_target(source, previous), *self.encode(source))
 
     def target_states(self, source: Source, previous: Tensor, places: Tensor) -> Tensor:
         """(tokens, width): those states without the padding, whose `places` are counted over the whole batch."""
         return self(source, previous).flatten(0, 1).index_select(0, places)
 
-    def log_probabilities(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.output_weight).float().log_softmax(dim=-1)
+    def output_weight(self, source: Source) -> Tensor:
+        """(outputs, width of the states). The deepGRU's two blocks lie side by side, so their logits add."""
+        tables = [self.output or self.target_embedding or self.embedding]
+        tables += [self.image_output] if self.image_output and source.regions else []
+        rows = source.target_rows
+        weights = [table.weight[: self.output_size] if rows is None else table(rows) for table in tables]
+        return weights[0] if len(weights) == 1 else torch.cat(weights, dim=1)
+
+    def log_probabilities(self, source: Source, states: Tensor) -> Tensor:
+        return F.linear(states, self.output_weight(source)).float().log_softmax(dim=-1)
 
     def image_attention(self, source: Source, previous: Tensor) -> Tensor:
-        """(batch, length, regions) by forced decoding, averaged over layers and heads."""
-        layers: list[Tensor] = []
+        """(batch, length, regions), by forced decoding."""
+        text, image = self.encode(source)
+        assert image
+        return self.decoder.image_weights(self.embed_target(source, previous), text, image)
 
-        def record(attention: CrossAttention, inputs: tuple[Tensor, ...]) -> None:
-            layers.append(attention.weights(*inputs))  # type: ignore[arg-type]
+    def _embed(self, table: nn.Embedding, tokens: Tensor, start: int = 0) -> Tensor:
+        embedded = table(tokens) * self.config.width**0.5
+        if not self.config.is_recurrent:
+            embedded = embedded + sinusoids(start, tokens.shape[1], self.config.width, tokens.device)
+        return self.dropout(embedded)
 
-        hooks = [attention.register_forward_pre_hook(record) for attention in self.decoder.image_attentions()]
-        try:
-            self(source, previous)
-        finally:
-            for hook in hooks:
-                hook.remove()
-        assert source.regions
-        return torch.stack(layers).mean(dim=0) * source.regions.mask[:, None]
+    def _exchange(self, text: Memory, image: Memory, source: Source) -> tuple[Memory, Memory]:
+        """Each side is enriched from the other as it was. A line without a photo keeps its text."""
+        assert source.similarities is not None and source.words is not None
+        for_regions, for_words = ALIGNMENTS[self.config.alignment](source.similarities, source.words, image.mask)
+        enriched = self.word_to_region(image, text, for_regions) if self.word_to_region else image
+        if self.region_to_word:
+            has_photo = image.mask.any(dim=1)[:, None, None]
+            text = Memory(self.region_to_word(text, image, for_words).values.where(has_photo, text.values), text.mask)
+        return text, enriched
+
+
+def _table(rows: int, width: int) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(torch.randn(rows, width) * width**-0.5, freeze=False)
 
 
 class Decoding:
     """A model part-way through a batch, as search sees it. It starts with one row for each sentence."""
 
     def __init__(self, model: Model, source: Source) -> None:
-        self._model = model
-        self._state = model.decoder.start(*model.encode(source))
+        self._model, self._source, self._output_weight = model, source, model.output_weight(source)
+        self._state: Any = model.decoder.start(*model.encode(source))
         self._position = 0
 
     def step(self, tokens: Tensor) -> Scores:
-        embedded = self._model.embed(tokens[:, None], self._position)[:, 0]
+        embedded = self._model.embed_target(self._source, tokens[:, None], self._position)[:, 0]
         self._position += 1
-        return softmax_scores(self._model.decoder.step(embedded, self._state), self._model.output_weight)
+        return softmax_scores(self._model.decoder.step(embedded, self._state), self._output_weight)
 
     def reorder(self, parents: Tensor) -> None:
         self._state.reorder(parents)

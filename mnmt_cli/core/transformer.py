@@ -1,17 +1,18 @@
 """The Transformer's encoder and its doubly attentive decoder (thesis 4.2.3)."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from mnmt_cli.config import ModelConfig
 from mnmt_cli.core.attention import CrossAttention, History, SelfAttention
 from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.memory import Memory
 from mnmt_cli.core.views import BatchView, ListView, View, blocking
+from mnmt_cli.settings import ModelConfig
 
 SomeView = TypeVar("SomeView", bound=View)
 
@@ -63,12 +64,12 @@ class EncoderLayer(nn.Module):
 class Encoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.heads = config.heads
+        self.heads, self.attention_dropout = config.heads, Dropout(config.attention_dropout)
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.layers))
         self.norm = _final_norm(config)
 
     def forward(self, states: Tensor, mask: Tensor) -> Memory:
-        view = BatchView(self.heads, blocking(mask[:, None]))
+        view = BatchView(self.heads, blocking(mask[:, None]), self.attention_dropout)
         for layer in self.layers:
             states = layer(states, view)
         return Memory(self.norm(states), mask)
@@ -134,7 +135,7 @@ class DecoderLayer(nn.Module):
 class Decoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.heads = config.heads
+        self.heads, self.attention_dropout = config.heads, Dropout(config.attention_dropout)
         self._layers = [DecoderLayer(config) for _ in range(config.layers)]
         self.layers = nn.ModuleList(self._layers)
         self.norm = _final_norm(config)
@@ -143,9 +144,9 @@ class Decoder(nn.Module):
         """Over whole targets. states: (batch, length, width)"""
         earlier = torch.ones(1, states.shape[1], states.shape[1], dtype=torch.bool, device=states.device).tril()
         views = Views(
-            BatchView(self.heads, blocking(earlier)),
-            BatchView(self.heads, blocking(text.mask[:, None])),
-            BatchView(self.heads, blocking(image.mask[:, None])) if image else None,
+            BatchView(self.heads, blocking(earlier), self.attention_dropout),
+            BatchView(self.heads, blocking(text.mask[:, None]), self.attention_dropout),
+            BatchView(self.heads, blocking(image.mask[:, None]), self.attention_dropout) if image else None,
             image.mask.any(dim=1)[:, None, None] if image else None,
         )
         return self._run(states, views, [layer.tables(None, text, image) for layer in self._layers])
@@ -166,8 +167,18 @@ class Decoder(nn.Module):
         state.views.own = state.views.own.extended()
         return self._run(states, state.views, state.tables)
 
-    def image_attentions(self) -> list[CrossAttention]:
-        return [layer.image_attention for layer in self._layers if layer.image_attention]
+    def image_weights(self, states: Tensor, text: Memory, image: Memory) -> Tensor:
+        """(batch, length, regions), averaged over layers and heads."""
+        layers: list[Tensor] = []
+
+        def record(attention: CrossAttention, inputs: Any) -> None:
+            layers.append(attention.weights(*inputs))
+
+        with ExitStack() as hooks:
+            for attention in filter(None, (layer.image_attention for layer in self._layers)):
+                hooks.callback(attention.register_forward_pre_hook(record).remove)
+            self(states, text, image)
+        return torch.stack(layers).mean(dim=0) * image.mask[:, None]
 
     def _run(self, states: Tensor, views: Views[SomeView], tables: list[Tables]) -> Tensor:
         for layer, layer_tables in zip(self.layers, tables, strict=True):

@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mnmt_cli.core.dropout import Dropout
+
 
 class View(Protocol):
     def attend(self, queries: Tensor, keys_values: Tensor) -> Tensor:
@@ -29,14 +31,18 @@ class BatchView:
 
     heads: int
     blocked: Tensor  # (batch or 1, length or 1, slots)
+    dropout: Dropout | None = None  # on the weights
 
     def attend(self, queries: Tensor, keys_values: Tensor) -> Tensor:
         keys, values = keys_values.chunk(2, dim=-1)
         if queries.device.type == "cpu":  # on captions, plain products beat the fused kernel
-            context = self.weights(queries, keys) @ self._split(values)
+            weights = self.weights(queries, keys)
+            context = (self.dropout(weights) if self.dropout else weights) @ self._split(values)
         else:
             queries, keys, values = map(self._split, (queries, keys, values))
-            context = F.scaled_dot_product_attention(queries, keys, values, self.blocked[:, None].to(queries.dtype))
+            rate = self.dropout.rate * self.dropout.training if self.dropout else 0.0
+            blocked = self.blocked[:, None].to(queries.dtype)
+            context = F.scaled_dot_product_attention(queries, keys, values, blocked, rate)
         return context.transpose(1, 2).flatten(2)
 
     def weights(self, queries: Tensor, keys: Tensor) -> Tensor:

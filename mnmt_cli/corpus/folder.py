@@ -1,21 +1,21 @@
 """The corpus folder: plain text, a line for each sentence pair."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import open_output, read_lines, write_lines
-from mnmt_cli.text.processing import TextProcessing
+from mnmt_cli.text.languages import Direction, Languages, from_one_direction
 from mnmt_cli.versions import Format, file_digest, fingerprint
 
-FORMAT = Format("corpus", 1)
+FORMAT = Format("corpus", 2, migrations=(from_one_direction,))
 MANIFEST, CODES = "corpus.json", "bpe.codes"
 TRAIN, VALIDATION = "train", "val"
-_SIDES = "src", "tgt", "images"
-_LISTS = {"source_pieces": "vocab.src", "target_pieces": "vocab.tgt", "known_words": "words.src"}
-_SETTINGS = "source_language", "target_language", "lowercase_target", "longest_sentence"
+_SIDES = "src", "tgt", "images", "languages"
+_LISTS = {"source_pieces": ("vocab.src", 0), "target_pieces": ("vocab.tgt", 1), "known_words": ("words.src", 0)}
+_SETTINGS = "language_codes", "lowercase_target", "longest_sentence"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,7 @@ class Pair:
     source: list[str]
     target: list[str]
     image: str  # "" where the line has no photo
+    direction: Direction
 
 
 class Corpus:
@@ -31,40 +32,70 @@ class Corpus:
         manifest = FORMAT.read_manifest(folder / MANIFEST)
         with FORMAT.parsing(folder / MANIFEST):
             self.sizes: dict[str, int] = manifest["splits"]
-            self.text = TextProcessing(
+            directions = [(source, target) for source, target in manifest["directions"]]
+            self._directions = {" ".join(direction): direction for direction in directions}
+            self._lists = _list_files(folder, directions)
+            self.languages = Languages(
+                directions,
                 bpe_codes="".join(f"{line}\n" for line in read_lines(folder / CODES)),
                 **{key: manifest[key] for key in _SETTINGS},
-                **{key: list(read_lines(folder / name)) for key, name in _LISTS.items()},  # type: ignore[arg-type]
+                **{
+                    key: {language: list(read_lines(path)) for language, path in paths.items()}  # type: ignore[arg-type]
+                    for key, paths in self._lists.items()
+                },
             )
 
     def files(self, split: str) -> list[Path]:
-        return [self.folder / f"{split}.{side}" for side in _SIDES]
+        return _split_files(self.folder, split, self.languages.directions)
 
     def pairs(self, split: str) -> Iterator[Pair]:
         paths = self.files(split)
         try:
-            for source, target, image in zip(*map(read_lines, paths), strict=True):
-                yield Pair(source.split(), target.split(), image)
+            for lines in zip(*map(read_lines, paths), strict=True):
+                yield self.parse(*lines)
         except ValueError as error:
             counts = ", ".join(f"{path} has {sum(1 for _ in read_lines(path))}" for path in paths)
             raise DataError(f"unequal line counts: {counts}") from error
 
+    def parse(self, source: str, target: str, image: str, languages: str | None = None) -> Pair:
+        """A line from each of a split's files."""
+        direction = self.languages.directions[0] if languages is None else self._directions.get(languages)
+        if direction is None:
+            raise DataError(f"{self.folder}: a .languages file names {languages!r}, which {MANIFEST} does not")
+        return Pair(source.split(), target.split(), image, direction)
+
     def fingerprint(self) -> str:
         """Covers all that decides a model's weights."""
-        splits = [f"{split}.{side}" for split in (TRAIN, VALIDATION) for side in _SIDES]
-        return fingerprint([file_digest(self.folder / name) for name in (CODES, *_LISTS.values(), *splits)])
+        lists = [path for paths in self._lists.values() for path in paths.values()]
+        files = [self.folder / CODES, *lists, *self.files(TRAIN), *self.files(VALIDATION)]
+        return fingerprint([*map(file_digest, files), *["language codes"] * self.languages.language_codes])
 
 
-def write_split(folder: Path, split: str, pairs: Iterable[Pair]) -> None:
+def write_split(folder: Path, split: str, pairs: Iterable[Pair], directions: Sequence[Direction]) -> None:
     with ExitStack() as files:
-        sides = [files.enter_context(open_output(folder / f"{split}.{side}")) for side in _SIDES]
+        sides = [files.enter_context(open_output(path)) for path in _split_files(folder, split, directions)]
         for pair in pairs:
-            for side, line in zip(sides, (" ".join(pair.source), " ".join(pair.target), pair.image), strict=True):
+            lines = " ".join(pair.source), " ".join(pair.target), pair.image, " ".join(pair.direction)
+            for side, line in zip(sides, lines, strict=False):
                 side.write(f"{line}\n".encode())
 
 
-def write_description(folder: Path, text: TextProcessing, sizes: dict[str, int]) -> None:
-    write_lines(folder / CODES, text.bpe_codes.rstrip("\n").split("\n"))
-    for key, name in _LISTS.items():
-        write_lines(folder / name, getattr(text, key))
-    FORMAT.write_manifest(folder / MANIFEST, {key: getattr(text, key) for key in _SETTINGS} | {"splits": sizes})
+def write_description(folder: Path, languages: Languages, sizes: dict[str, int]) -> None:
+    write_lines(folder / CODES, languages.bpe_codes.rstrip("\n").split("\n"))
+    for key, paths in _list_files(folder, languages.directions).items():
+        for language, path in paths.items():
+            write_lines(path, getattr(languages, key)[language])
+    settings = {key: getattr(languages, key) for key in ("directions", *_SETTINGS)}
+    FORMAT.write_manifest(folder / MANIFEST, settings | {"splits": sizes})
+
+
+def _split_files(folder: Path, split: str, directions: Sequence[Direction]) -> list[Path]:
+    return [folder / f"{split}.{side}" for side in _SIDES[: 3 + (len(directions) > 1)]]
+
+
+def _list_files(folder: Path, directions: Sequence[Direction]) -> dict[str, dict[str, Path]]:
+    """With several directions, a list's name ends in its language."""
+    return {
+        key: {pair[side]: folder / (f"{name}.{pair[side]}" if len(directions) > 1 else name) for pair in directions}
+        for key, (name, side) in _LISTS.items()
+    }

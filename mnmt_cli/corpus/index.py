@@ -24,7 +24,7 @@ class IndexedLines:
 
 class IndexedPairs:
     def __init__(self, corpus: Corpus, split: str) -> None:
-        self._sources, self._targets, self._images = map(IndexedLines, corpus.files(split))
+        self._corpus, self._files = corpus, list(map(IndexedLines, corpus.files(split)))
 
     def __getitem__(self, line: int) -> Pair:
-        return Pair(self._sources[line].split(), self._targets[line].split(), self._images[line])
+        return self._corpus.parse(*(file[line] for file in self._files))

@@ -1,7 +1,8 @@
 """Tokenise plain parallel text, learn joint BPE on its training part, and segment it. Only words are held in memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,47 +11,67 @@ from mnmt_cli.corpus.folder import TRAIN, Pair, write_description, write_split
 from mnmt_cli.corpus.sources import RawPair
 from mnmt_cli.corpus.spool import Spool
 from mnmt_cli.text.bpe import Segmenter, learn_codes
+from mnmt_cli.text.languages import Direction, Languages
 from mnmt_cli.text.moses import moses
-from mnmt_cli.text.processing import TextProcessing
 
 SHORTEST_LIMIT = 30  # pieces: a sentence is never cut below this, however short the training lines
+WordCounts = dict[str, Counter[str]]  # for each language
 
 
 def prepare_corpus(
     folder: Path,
     raw: Mapping[str, Iterable[RawPair]],
-    source_language: str,
-    target_language: str,
     *,
     lowercase: bool,
     merges: int,
+    language_codes: bool | None = None,
+    double: bool = False,
 ) -> None:
-    def tokenised(pairs: Iterable[RawPair]) -> Iterator[Pair]:
-        for source, target, image in pairs:
-            yield Pair(_tokenise(source, source_language, True), _tokenise(target, target_language, lowercase), image)
-
-    words = {split: Spool(tokenised(pairs), folder) for split, pairs in raw.items()}
-    source_words = Counter(word for pair in words[TRAIN] for word in pair.source)
-    target_words = Counter(word for pair in words[TRAIN] for word in pair.target)
-    codes = learn_codes(source_words + target_words, merges)
-    source_pieces, target_pieces = (sorted(set(Segmenter(codes)(side))) for side in (source_words, target_words))
-    segment_source, segment_target = Segmenter(codes, source_pieces), Segmenter(codes, target_pieces)
-    for split, pairs in words.items():
-        write_split(folder, split, (Pair(segment_source(p.source), segment_target(p.target), p.image) for p in pairs))
-    lengths = np.sort(np.fromiter((len(segment_source(pair.source)) for pair in words[TRAIN]), np.int32))
-    text = TextProcessing(
-        source_language,
-        target_language,
+    """Language codes are on by default where there are several directions. `double` repeats the training lines."""
+    words = {split: Spool((_tokenise(pair, lowercase) for pair in pairs), folder) for split, pairs in raw.items()}
+    directions, source_words, target_words = _count(words[TRAIN])
+    codes = learn_codes(sum([*source_words.values(), *target_words.values()], Counter()), merges)
+    source_pieces, target_pieces = (
+        {language: sorted(set(Segmenter(codes)(counts))) for language, counts in side.items()}
+        for side in (source_words, target_words)
+    )
+    languages = Languages(
+        directions,
+        len(directions) > 1 if language_codes is None else language_codes,
         lowercase,
         codes,
         source_pieces,
         target_pieces,
-        known_words=sorted(word for word, count in source_words.items() if count > 1),
-        longest_sentence=max(SHORTEST_LIMIT, int(lengths[len(lengths) * 999 // 1000])),
+        {language: sorted(word for word in seen if seen[word] > 1) for language, seen in source_words.items()},
+        SHORTEST_LIMIT,
     )
-    write_description(folder, text, {split: len(pairs) for split, pairs in words.items()})
+    copies = {split: 1 + (double and split == TRAIN) for split in words}
+    for split, pairs in words.items():
+        write_split(folder, split, (p for _ in range(copies[split]) for p in segment(pairs, languages)), directions)
+    lengths = np.sort(np.fromiter((len(pair.source) for pair in segment(words[TRAIN], languages)), np.int32))
+    languages = replace(languages, longest_sentence=max(SHORTEST_LIMIT, int(lengths[len(lengths) * 999 // 1000])))
+    write_description(folder, languages, {split: len(pairs) * copies[split] for split, pairs in words.items()})
 
 
-def _tokenise(line: str, language: str, lowercase: bool) -> list[str]:
-    words = moses(language).tokenise(line)
-    return [word.lower() for word in words] if lowercase else words
+def segment(pairs: Iterable[Pair], languages: Languages) -> Iterator[Pair]:
+    """Pairs of words to pairs of pieces."""
+    for pair in pairs:
+        text = languages.text(pair.direction)
+        yield replace(pair, source=text.segment_source(pair.source), target=text.segment_target(pair.target))
+
+
+def _tokenise(pair: RawPair, lowercase: bool) -> Pair:
+    source, target = (moses(language).tokenise(line) for language, line in zip(pair.direction, pair[:2], strict=True))
+    lowered = [word.lower() for word in source], [word.lower() for word in target] if lowercase else target
+    return Pair(*lowered, pair.image, pair.direction)
+
+
+def _count(pairs: Iterable[Pair]) -> tuple[list[Direction], WordCounts, WordCounts]:
+    directions: dict[Direction, None] = {}
+    sources: WordCounts = defaultdict(Counter)
+    targets: WordCounts = defaultdict(Counter)
+    for pair in pairs:
+        directions[pair.direction] = None
+        sources[pair.direction[0]].update(pair.source)
+        targets[pair.direction[1]].update(pair.target)
+    return list(directions), sources, targets

@@ -5,23 +5,19 @@ later holds, so a reader never sees unfinished work.
 """
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.formats.image_lists import INDEX
-from mnmt_cli.streams import exclusive, is_occupied, new_folder, open_output
+from mnmt_cli.errors import DataError
 from mnmt_cli.versions import Format, fingerprint
 
 FORMAT = Format("region store", 1)
 MANIFEST, RECORDS, FEATURES = "store.json", "regions.jsonl", "features.f16"
+IMPORTED = "imported"
 _EXPONENT = 0x7C00  # of a float16
 
 
@@ -40,6 +36,14 @@ class DetectorSpec:
     def __str__(self) -> str:
         return f"{self.name} ({self.regions} regions of width {self.width}, fingerprint {self.fingerprint()})"
 
+    @property
+    def is_imported(self) -> bool:
+        return self.name == IMPORTED
+
+    @property
+    def is_grid(self) -> bool:
+        return self.name == "grid" or self.settings.get("kind") == "grid"
+
     def fingerprint(self) -> str:
         return fingerprint(asdict(self))
 
@@ -50,12 +54,32 @@ class DetectorSpec:
 
 @dataclass(frozen=True)
 class Regions:
-    """One photo's regions, best first. Boxes are x1, y1, x2, y2 in fractions of the upright photo."""
+    """One photo's regions, best first. Boxes are x1, y1, x2, y2 in fractions of the upright photo.
+
+    A region with no label has the concept "".
+    """
 
     boxes: list[list[float]]
     concepts: list[str]
     scores: list[float]
     features: NDArray[np.float16]  # (regions, width)
+
+    @classmethod
+    def of(cls, boxes: ArrayLike, concepts: list[str], scores: ArrayLike, features: ArrayLike) -> Self:
+        with np.errstate(over="ignore"):  # a store refuses what overflows
+            halves = np.asarray(features).astype(np.float16)
+        return cls(_rounded(boxes), concepts, _rounded(scores), halves)
+
+    @classmethod
+    def of_grid(cls, features: NDArray[Any]) -> Self:
+        """features: (rows, columns, width)"""
+        rows, columns, width = features.shape
+        boxes = [[x / columns, y / rows, (x + 1) / columns, (y + 1) / rows] for y, x in np.ndindex(rows, columns)]
+        return cls.of(boxes, [""] * len(boxes), [0] * len(boxes), features.reshape(-1, width))
+
+
+def _rounded(fractions: ArrayLike) -> Any:
+    return np.asarray(fractions).astype(float).clip(0, 1).round(4).tolist()
 
 
 class RegionStore:
@@ -74,13 +98,13 @@ class RegionStore:
             self._features = np.asarray(np.memmap(folder / FEATURES, "<f2", "r", shape=shape) if shape[0] else [])
 
     def __contains__(self, name: str) -> bool:
-        return name in self._index
+        return self._key(name) in self._index
 
     def __len__(self) -> int:
         return len(self._index)
 
     def __getitem__(self, name: str) -> Regions:
-        features, offset = self.features(name), self._index[name][2]
+        features, offset = self.features(name), self._index[self._key(name)][2]
         with FORMAT.parsing(self.folder), (self.folder / RECORDS).open("rb") as records:
             records.seek(offset)
             record = json.loads(records.readline())
@@ -90,13 +114,16 @@ class RegionStore:
 
     def features(self, name: str) -> NDArray[np.float16]:
         """A read-only view of the mapped file."""
-        if name not in self._index:
+        if name not in self:
             raise DataError(f"{self.folder}: has no regions for {name}; run extract-regions on that photo")
-        row, count, _ = self._index[name]
+        row, count, _ = self._index[self._key(name)]
         features = self._features[row, :count]
         if (features.view("<u2") & _EXPONENT).max(initial=0) == _EXPONENT:  # numpy's isfinite is slow on float16
             raise DataError(f"{self.folder}: damaged {FORMAT.name} (the features of {name} are not finite)")
         return features
+
+    def digest(self, name: str) -> str:
+        return self.digests[self._key(name)]
 
     def describe(self) -> dict[str, Any]:
         return FORMAT.stamp({"photos": len(self), "detector": self.detector.describe()})
@@ -105,72 +132,13 @@ class RegionStore:
         if self.detector != expected:
             raise DataError(f"{self.folder}: holds features from {self.detector}, but {user} needs {expected}")
 
+    def require_labels(self) -> None:
+        if not self.detector.objects:
+            raise DataError(
+                f"{self.folder}: its regions have no labels, so no word can be aligned with them; "
+                "extract or import labelled regions with --objects, or train with alignment=none"
+            )
 
-class StoreWriter:
-    """Appends to a store's files, after dropping whatever a killed run left half written."""
-
-    def __init__(self, records: IO[bytes], features: IO[bytes], detector: DetectorSpec) -> None:
-        self._records, self._features = records, features
-        self._shape = detector.regions, detector.width
-        self.digests: dict[str, str] = {}
-        self.count = 0
-        row_bytes = 2 * detector.regions * detector.width
-        whole_rows = features.seek(0, os.SEEK_END) // row_bytes
-        end = records.seek(0)
-        for line in records:
-            if self.count == whole_rows or not line.endswith(b"\n"):
-                break
-            record = json.loads(line)
-            self.digests[record["image"]] = record["sha256"]
-            self.count, end = self.count + 1, end + len(line)
-        records.truncate(end)
-        features.truncate(self.count * row_bytes)
-
-    def add(self, name: str, digest: str, regions: Regions) -> None:
-        padded = np.zeros(self._shape, "<f2")
-        padded[: len(regions.features)] = regions.features
-        record = {"image": name, "sha256": digest}
-        found = {"boxes": regions.boxes, "concepts": regions.concepts, "scores": regions.scores}
-        self._features.write(padded.tobytes())
-        self._features.flush()
-        self._records.write(json.dumps(record | found).encode() + b"\n")
-        self._records.flush()
-        self.digests[name] = digest
-        self.count += 1
-
-
-@contextmanager
-def extend_store(folder: Path, detector: DetectorSpec, photos: Path | None = None) -> Iterator[StoreWriter]:
-    """Add to a store. A new one grows as `NAME.partial`, and takes its name when the block ends well.
-
-    It keeps the index of the `photos` folder, so that both pair with lines alike.
-    """
-    final = folder.resolve()
-    final.parent.mkdir(parents=True, exist_ok=True)
-    with exclusive(Path(f"{final}.lock")):
-        work = folder if is_occupied(folder) else Path(f"{final}.partial")
-        _require_store(work, detector)
-        with (work / RECORDS).open("a+b") as records, (work / FEATURES).open("a+b") as features:
-            with FORMAT.parsing(work):
-                writer = StoreWriter(records, features, detector)
-            yield writer
-            os.fsync(features.fileno())
-            os.fsync(records.fileno())
-        if photos and (photos / INDEX).is_file():
-            with open_output(work / INDEX) as index:
-                index.write((photos / INDEX).read_bytes())
-        elif photos:
-            (work / INDEX).unlink(missing_ok=True)
-        FORMAT.write_manifest(work / MANIFEST, {"records": writer.count, "detector": asdict(detector)})
-        if work != folder:
-            work.replace(final)
-
-
-def _require_store(folder: Path, detector: DetectorSpec) -> None:
-    if not is_occupied(folder):
-        with new_folder(folder) as empty:
-            FORMAT.write_manifest(empty / MANIFEST, {"records": 0, "detector": asdict(detector)})
-    if not (folder / MANIFEST).is_file():
-        raise UsageError(f"{folder}: exists and is not a region store; choose another -o")
-    if FORMAT.read_manifest(folder / MANIFEST).get("detector") != asdict(detector):
-        raise DataError(f"{folder}: was made with other detector settings; remove it or choose another -o")
+    def _key(self, name: str) -> str:
+        """Imported features are often named without their photo's suffix."""
+        return name if name in self._index or not self.detector.is_imported else name.rpartition(".")[0]

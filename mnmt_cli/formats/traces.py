@@ -17,7 +17,7 @@ MAX_RECORD_BYTES = 1 << 26
 class TracedPhoto:
     name: str
     path: str | None  # None if only its regions were at hand
-    sha256: str
+    sha256: str  # "" if only imported features were at hand
     boxes: list[list[float]]
     concepts: list[str]
     scores: list[float]

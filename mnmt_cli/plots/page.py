@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.photos import SUFFIXES, Photo
 from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
 from mnmt_cli.streams import open_output
 
@@ -48,11 +48,13 @@ def _embed(trace: Trace, folder: Path | None) -> str:
     assert trace.photo
     name = Path(trace.photo.name)
     places = [folder / name, folder / name.name] if folder else [Path(trace.photo.path or "")]
+    if folder:  # imported features are often named without a suffix
+        places += [folder / f"{name.name}{suffix}" for suffix in sorted(SUFFIXES)]
     path = next(filter(Path.is_file, places), None)
     photo = Photo(trace.photo.name, path, f"line {trace.line}")
     if path is None:
         raise photo.error("no such photo; name its folder with --images")
-    if photo.digest() != trace.photo.sha256:
+    if trace.photo.sha256 and photo.digest() != trace.photo.sha256:
         raise photo.error("is not the photo that the trace was made from")
     image, packed = photo.load(PHOTO_PIXELS), io.BytesIO()
     image.thumbnail((PHOTO_PIXELS, PHOTO_PIXELS))

@@ -37,20 +37,20 @@ class Word:
 
 @dataclass(frozen=True)
 class TextProcessing:
-    """The source is always lower-cased, so that capitals translate as lower case does."""
+    """For one direction. The source is always lower-cased, so that capitals translate as lower case does."""
 
     source_language: str
     target_language: str
-    lowercase_target: bool
     bpe_codes: str
     source_pieces: list[str]
     target_pieces: list[str]
     known_words: list[str]  # the source words seen often enough to translate
     longest_sentence: int  # in source pieces
+    vocabulary: Vocabulary
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.source_pieces, self.target_pieces)
+    def segment_target(self) -> Segmenter:
+        return Segmenter(self.bpe_codes, self.target_pieces)
 
     @cached_property
     def segment_source(self) -> Segmenter:

@@ -1,35 +1,72 @@
-"""One table of ids for both languages."""
+"""One table of ids for all of a model's languages, and how one language pair uses it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 HIDDEN = "<hidden>"
 COPIES = tuple(f"<copy{n}>" for n in range(1, 5))
 CONTROLS = ("<pad>", "<s>", "</s>", "<unk>", HIDDEN, *COPIES)
 PAD, START, END, UNKNOWN = range(4)
+Pieces = Mapping[str, Sequence[str]]  # for each language
+
+
+@dataclass(frozen=True, eq=False)
+class TargetLanguage:
+    """One of several. Only its rows of the table are scored, so no other language's piece can be written."""
+
+    tag: int  # the source token that asks for it
+    rows: NDArray[np.int64]
+
+
+class Table:
+    """Control symbols, the targets' pieces, the other pieces, then any tags: the output layer needs only a prefix.
+
+    With `coded`, a piece has a row for each language that uses it (Ha et al.'s language-specific coding).
+    The code is never part of the text, so no input can spell one and no output can hold one.
+    """
+
+    def __init__(self, source_pieces: Pieces, target_pieces: Pieces, coded: bool) -> None:
+        self._coded = coded
+        self._rows = {("", symbol): row for row, symbol in enumerate(CONTROLS)}
+        self._targets = {language: self._add(language, pieces) for language, pieces in target_pieces.items()}
+        self.output_size = len(self._rows)
+        self._sources = {language: self._add(language, pieces) for language, pieces in source_pieces.items()}
+        self._tags = list(target_pieces) if len(target_pieces) > 1 else []
+
+    def __len__(self) -> int:
+        return len(self._rows) + len(self._tags)
+
+    def vocabulary(self, source: str, target: str) -> "Vocabulary":
+        outputs, chosen = self._targets[target], None
+        if self._tags:
+            chosen = TargetLanguage(len(self._rows) + self._tags.index(target), np.array(list(outputs.values())))
+        return Vocabulary(self._sources[source], list(outputs), chosen)
+
+    def _add(self, language: str, pieces: Iterable[str]) -> dict[str, int]:
+        rows = {piece: self._rows.setdefault((language * self._coded, piece), len(self._rows)) for piece in pieces}
+        return {symbol: row for row, symbol in enumerate(CONTROLS)} | rows
 
 
 class Vocabulary:
-    """Control symbols, then the target's pieces, then the rest: the output layer needs only a prefix."""
+    """Source pieces are numbered as in the table, and target pieces within their own language."""
 
-    def __init__(self, source_pieces: Iterable[str], target_pieces: Iterable[str]) -> None:
-        outputs = dict.fromkeys([*CONTROLS, *target_pieces])
-        self.output_size = len(outputs)
-        self._pieces = list(outputs | dict.fromkeys(source_pieces))
-        self._ids = {piece: index for index, piece in enumerate(self._pieces)}
-
-    def __len__(self) -> int:
-        return len(self._pieces)
+    def __init__(self, source_ids: Mapping[str, int], outputs: Sequence[str], target: TargetLanguage | None) -> None:
+        self._source_ids, self._outputs, self.target = source_ids, outputs, target
+        self._target_ids = {piece: index for index, piece in enumerate(outputs)}
 
     def encode(self, pieces: Iterable[str]) -> list[int]:
-        return [self._ids.get(piece, UNKNOWN) for piece in pieces]
+        return [self._source_ids.get(piece, UNKNOWN) for piece in pieces]
 
     def encode_target(self, pieces: Iterable[str]) -> list[int]:
-        return [index if index < self.output_size else UNKNOWN for index in self.encode(pieces)]
+        return [self._target_ids.get(piece, UNKNOWN) for piece in pieces]
 
     def decode(self, ids: Iterable[int]) -> list[str]:
-        return [self._pieces[index] for index in ids]
+        return [self._outputs[index] for index in ids]
 
-    def banned_outputs(self, source: Sequence[int]) -> list[int]:
-        """Control symbols that a translation of `source` may not hold: all but its end and its placeholders."""
-        allowed = {END} | (set(self.encode(COPIES)) & set(source))
-        return [index for index in range(len(CONTROLS)) if index not in allowed]
+
+def banned_outputs(source: Sequence[int]) -> list[bool]:
+    """Which control symbols a translation of `source` may not hold: all but its end and its placeholders."""
+    return [not (index == END or (symbol in COPIES and index in source)) for index, symbol in enumerate(CONTROLS)]

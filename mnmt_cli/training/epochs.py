@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnmt_cli.batching import cut_batches
-from mnmt_cli.config import TrainingConfig
+from mnmt_cli.settings import TrainingConfig
 
 ENTRY = np.dtype(
     [
         ("line", "i8"),
         ("source", "i4"),  # pieces
         ("target", "i4"),
+        ("language", "u2"),  # of the target
         ("photo", "?"),
         ("hideable", "?"),
         ("hide_rate", "f4"),
@@ -38,12 +39,13 @@ def plan_epoch(lines: Entries, config: TrainingConfig, seed: int, number: int) -
 
 
 def batches_by_length(entries: Entries, config: TrainingConfig) -> list[Entries]:
-    """Lines without a photo go in batches of their own, which skip the image path."""
-    batches = []
-    for kind in (entries[~entries["photo"]], entries[entries["photo"]]):
+    """A batch has one target language, and scores only its pieces. One without photos skips the image path."""
+    batches, kinds = [], 2 * entries["language"] + entries["photo"]
+    for kind in (entries[kinds == value] for value in np.unique(kinds)):
         lengths = np.maximum(kind["source"], kind["target"]) + 1
         order = lengths.argsort(kind="stable")
-        batches += [kind[batch] for batch in cut_batches(map(int, order), lengths.tolist(), config.batch_tokens)]
+        cuts = cut_batches(map(int, order), lengths.tolist(), config.batch_tokens, config.batch_lines)
+        batches += [kind[batch] for batch in cuts]
     return batches
 
 

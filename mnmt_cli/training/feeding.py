@@ -9,10 +9,10 @@ from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.errors import UsageError
 from mnmt_cli.parallel import prefetch
 from mnmt_cli.runtime import MOST_WORKERS
-from mnmt_cli.training.data import Split
 from mnmt_cli.training.epochs import Entries, split_batch
 from mnmt_cli.training.gradients import Part
 from mnmt_cli.training.group import Group
+from mnmt_cli.training.splits import Split
 
 
 class Feeder:

@@ -6,17 +6,17 @@ from typing import Any
 
 from mnmt_cli.checkpoint import Checkpoint, load_tensors, save_tensors
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.text.processing import TextProcessing
+from mnmt_cli.text.languages import Languages
 from mnmt_cli.versions import Format
 
 RESUME_FORMAT = Format("resume file", 1)
 
 
 class RunFiles:
-    def __init__(self, output: Path, identity: dict[str, Any], text: TextProcessing) -> None:
+    def __init__(self, output: Path, identity: dict[str, Any], languages: Languages) -> None:
         """`identity` is all that decides the weights: the settings, the inputs' fingerprints and the seed."""
         self.output, self.resume, self.best = output, Path(f"{output}.resume"), Path(f"{output}.best")
-        self._identity, self._text = identity, text
+        self._identity, self._languages = identity, languages
 
     def is_finished(self) -> bool:
         """Refuses another run's files."""
@@ -60,4 +60,4 @@ class RunFiles:
         except DataError:
             return False
         made_by = found.config.settings() | found.history["inputs"] | {"seed": found.history["seed"]}
-        return made_by == self._identity and found.text == self._text
+        return made_by == self._identity and found.languages == self._languages

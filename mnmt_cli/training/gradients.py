@@ -36,11 +36,12 @@ class Objective(nn.Module):
 
     def forward(self, part: Part) -> Tensor:
         device = part.source.tokens.device
-        mixed = torch.autocast(device.type, self._dtype) if self._dtype != torch.float32 else nullcontext()
+        plain = self._dtype == torch.float32 or self.model.config.is_recurrent  # a recurrence compounds rounding
+        mixed = nullcontext() if plain else torch.autocast(device.type, self._dtype)
         with seeded_dropout(part.seed, device), mixed:
             states = self.model.target_states(part.source, part.targets.previous, part.targets.places)
         return smoothed_cross_entropy(
-            states, self.model.output_weight, part.targets.wanted, self._smoothing, self._dtype
+            states, self.model.output_weight(part.source), part.targets.wanted, self._smoothing, self._dtype
         )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from mnmt_cli.config import TrainingConfig
 from mnmt_cli.core.model import Model
+from mnmt_cli.settings import TrainingConfig
 from mnmt_cli.training.gradients import DistributedGradients, LocalGradients, Objective, Part
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.optimisers import build_optimisers, learning_rate
@@ -15,12 +15,12 @@ from mnmt_cli.training.optimisers import build_optimisers, learning_rate
 
 class Learner:
     def __init__(self, model: Model, config: TrainingConfig, group: Group, dtype: torch.dtype) -> None:
+        self.average = copy.deepcopy(model).to(group.device).eval().requires_grad_(False)
         self.model, self._config = model.to(group.device).train(), config
         objective = Objective(self.model, config.label_smoothing, dtype)
         self._gradients = (
             LocalGradients(objective, group.device) if group.size == 1 else DistributedGradients(objective, group)
         )
-        self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
         self._weights: list[torch.Tensor] = list(self.model.parameters())
         self._averages: list[torch.Tensor] = list(self.average.parameters())
         self._optimisers = build_optimisers(self.model, config, dtype)

@@ -1,14 +1,14 @@
-"""Muon for the layers' matrices, AdamW for the rest, and their schedule."""
+"""The optimisers, and the schedules of their learning rate."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
-from torch.optim import AdamW, Optimizer
+from torch import Tensor, nn
+from torch.optim import Adadelta, AdamW, Optimizer
 
-from mnmt_cli.config import TrainingConfig
 from mnmt_cli.core.model import Model
+from mnmt_cli.settings import TrainingConfig
 
 
 class Muon(Optimizer):
@@ -58,17 +58,22 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 def build_optimisers(model: Model, config: TrainingConfig, dtype: torch.dtype) -> list[Optimizer]:
-    matrices = [p for p in model.parameters() if p.dim() == 2 and p is not model.embedding.weight]
-    vectors = [p for p in model.parameters() if p.dim() == 1]
-    use_muon = config.optimiser == "muon"
+    tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+    vectors = [p for p in model.parameters() if p.squeeze().dim() < 2]
+    matrices = [p for p in model.parameters() if p.squeeze().dim() == 2]
+    layers = [p for p in matrices if p not in tables and config.optimiser == "muon"]
     groups = [
-        {"params": [model.embedding.weight, *([] if use_muon else matrices)], "weight_decay": config.weight_decay},
+        {"params": [p for p in matrices if p in tables or not layers], "weight_decay": config.weight_decay},
         {"params": vectors, "weight_decay": 0.0},
     ]
-    adamw = AdamW(groups, config.learning_rate, betas=(0.9, 0.98), fused=True)
-    return [adamw, Muon(matrices, config.learning_rate, config.weight_decay, dtype)] if use_muon else [adamw]
+    if config.optimiser == "adadelta":
+        return [Adadelta(groups, config.learning_rate, rho=0.95)]
+    adamw = AdamW(groups, config.learning_rate, betas=(0.9, config.beta2), fused=True)
+    return [adamw, Muon(layers, config.learning_rate, config.weight_decay, dtype)] if layers else [adamw]
 
 
 def learning_rate(config: TrainingConfig, step: int, share_done: float) -> float:
-    """Rises over the warm-up steps, and falls linearly to zero at the end of the last epoch."""
-    return config.learning_rate * min((step + 1) / max(config.warmup_steps, 1), 1 - share_done)
+    """Rises over the warm-up steps. A linear schedule then falls to zero at the end of the last epoch."""
+    rise = (step + 1) / max(config.warmup_steps, 1)
+    fall = {"linear": 1 - share_done, "inverse_sqrt": rise**-0.5, "constant": 1}[config.schedule]
+    return config.learning_rate * min(rise, fall)

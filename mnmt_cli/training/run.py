@@ -7,15 +7,16 @@ from dataclasses import asdict, dataclass, field, replace
 from math import isfinite
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import torch
 
 from mnmt_cli import __version__
 from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.config import Config
 from mnmt_cli.console import progress
 from mnmt_cli.errors import DataError, MnmtError
+from mnmt_cli.settings import Config
 from mnmt_cli.streams import write_lines
 from mnmt_cli.training.data import TrainingData
 from mnmt_cli.training.epochs import plan_epoch
@@ -64,14 +65,15 @@ class Run:
         identity = config.settings() | data.fingerprints | {"seed": seed}
         if self._group.from_leader(lambda: identity) != identity:
             raise DataError(f"process {self._group.rank} has other data or settings than process 0")
-        self._files = RunFiles(output, identity, data.corpus.text)
+        self._files = RunFiles(output, identity, data.languages)
         detector = None if data.store is None else data.store.detector
-        vectors = data.alignments.vectors if data.alignments else None
         needs_photo = config.model.uses_images and data.needs_photo
-        self._template = Checkpoint(config, data.corpus.text, detector, vectors, needs_photo, {}, {})
+        self._template = Checkpoint(config, data.languages, detector, data.vectors, needs_photo, {}, {})
         torch.manual_seed(Random(f"{seed} torch weights").getrandbits(63))
         model = self._template.new_model()
-        if model.regions:
+        if data.initial:
+            model.load_state_dict(data.initial.weights)
+        elif model.regions:
             model.regions.calibrate(data.sample_features())
         self._feed = Feeder(data.train, seed, self._group, execution.parts)
         self._learner = Learner(model, config.training, self._group, execution.dtype)
@@ -140,13 +142,15 @@ class Run:
         loss = validation_loss(model, self._data)
         if not isfinite(loss):
             raise self._diverged()
+        bleus = validation_bleu(model, self._data)
         position.epochs.append(
             {
                 "epoch": len(position.epochs) + 1,
                 "step": position.step,
                 "train_loss": round(tally.loss / tally.tokens, 4),
                 "val_loss": round(loss, 4),
-                "val_bleu": round(validation_bleu(model, self._data), 2),
+                "val_bleu": round(fmean(bleus.values()), 2),
+                **({"val_bleu_by_direction": bleus} if len(bleus) > 1 else {}),
                 "tokens_per_second": round(tally.tokens / tally.seconds),
                 "seconds": round(tally.seconds, 1),
             }

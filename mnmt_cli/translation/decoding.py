@@ -10,23 +10,24 @@ from mnmt_cli.batching import SourceLine, collate_sources
 from mnmt_cli.core.model import Decoding, Model
 from mnmt_cli.core.search import Hypothesis, beam_search
 from mnmt_cli.runtime import share_cores
-from mnmt_cli.text.vocabulary import CONTROLS, Vocabulary
+from mnmt_cli.text.vocabulary import banned_outputs
 
-CPU_TOKENS, GPU_TOKENS = 20_000, 50_000  # source tokens in a batch, times the beam
+CPU_TOKENS, GPU_TOKENS = 20_000, 50_000  # source tokens in a batch, times the beam, for a model of width 128
 
 
-def search_lines(model: Model, vocabulary: Vocabulary, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
-    """The best hypothesis for each line, in the lines' order."""
-    device = model.output_weight.device
+def search_lines(model: Model, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
+    """The best hypothesis for each line, in the lines' order. All have one target language."""
+    device, tokens = model.device, CPU_TOKENS if model.device.type == "cpu" else GPU_TOKENS
+    tokens = tokens * 128 // max(128, model.config.memory_width)
     order = sorted(range(len(lines)), key=lambda index: (lines[index].features is None, -len(lines[index].tokens)))
     batches = _even_batches(
         order,
         [len(lines[index].tokens) + 1 for index in order],
-        (CPU_TOKENS if device.type == "cpu" else GPU_TOKENS) / beam,
+        tokens / beam,
     )
 
     def search(batch: list[int]) -> list[Hypothesis]:
-        return _search_batch(model, vocabulary, [lines[index] for index in batch], beam)
+        return _search_batch(model, [lines[index] for index in batch], beam)
 
     searched = share_cores(search, batches, len(batches), device)
     found = dict(zip(order, (hypothesis for batch in searched for hypothesis in batch), strict=True))
@@ -42,10 +43,8 @@ def _even_batches(order: list[int], lengths: list[int], tokens: float) -> list[l
 
 
 @torch.inference_mode()
-def _search_batch(model: Model, vocabulary: Vocabulary, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
-    device = model.output_weight.device
+def _search_batch(model: Model, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
+    device = model.device
     limits = torch.tensor([2 * len(line.tokens) + 12 for line in lines])
-    banned = torch.zeros(len(lines), len(CONTROLS), dtype=torch.bool)
-    for row, line in enumerate(lines):
-        banned[row, vocabulary.banned_outputs(line.tokens)] = True
+    banned = torch.tensor([banned_outputs(line.tokens) for line in lines])
     return beam_search(Decoding(model, collate_sources(lines, device)), limits.to(device), banned.to(device), beam)

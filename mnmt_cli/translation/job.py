@@ -14,6 +14,7 @@ from mnmt_cli.formats.photos import distinct
 from mnmt_cli.formats.regions import DetectorSpec, RegionStore
 from mnmt_cli.shards import Shard
 from mnmt_cli.streams import count_lines, input_name, open_output, read_lines
+from mnmt_cli.text.languages import Direction
 from mnmt_cli.translation.chunks import full_chunks, ready_chunks
 from mnmt_cli.translation.region_sources import RegionSource, StoredRegions
 from mnmt_cli.translation.translator import Record, Translator
@@ -21,10 +22,12 @@ from mnmt_cli.translation.translator import Record, Translator
 MAX_LINE_BYTES = 65_536
 
 
-def check_languages(checkpoint: Checkpoint, name: Path, source: str | None, target: str | None) -> None:
-    pair = checkpoint.text.source_language, checkpoint.text.target_language
-    if (source or pair[0], target or pair[1]) != pair:
-        raise UsageError(f"{name} translates from {pair[0]} to {pair[1]} only")
+def choose_direction(checkpoint: Checkpoint, name: Path, source: str | None, target: str | None) -> Direction:
+    """The first that the model was trained on and that fits."""
+    for direction in checkpoint.languages.directions:
+        if (source or direction[0], target or direction[1]) == direction:
+            return direction
+    raise UsageError(f"{name} translates {checkpoint.languages.describe_directions()} only")
 
 
 def choose_region_source(
@@ -44,6 +47,8 @@ def choose_region_source(
     if checkpoint.detector is None:
         raise UsageError(f"{name} is a text-only model and would ignore the photos; leave out the image options")
     if store is None:
+        if checkpoint.detector.is_imported:
+            raise UsageError(f"{name} was trained on imported features; give these photos' features with --regions")
         return detect(checkpoint.detector)
     store.require_detector(checkpoint.detector, name)
     return StoredRegions(store)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Protocol
 
 import torch
@@ -10,8 +9,8 @@ import torch
 from mnmt_cli.console import progress
 from mnmt_cli.formats.photos import Photo, distinct
 from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore
+from mnmt_cli.vision.detectors import Detector, Weights, matching_detector
 from mnmt_cli.vision.extraction import detect_photos
-from mnmt_cli.vision.owlvit import OwlVit
 
 
 class RegionSource(Protocol):
@@ -35,7 +34,9 @@ class StoredRegions:
             raise photo.error(f"has changed since {self._store.folder} was made; run extract-regions again")
 
     def digest(self, photo: Photo) -> str:
-        return self._store.digests[photo.name]
+        if self._store.detector.is_imported:  # the store never saw the photo
+            return photo.digest() if photo.path else ""
+        return self._store.digest(photo.name)
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
         for photo in distinct(photos):
@@ -46,14 +47,14 @@ class StoredRegions:
 class DetectedRegions:
     """Loads the detector on first use, and detects a photo once for all nearby lines that share it."""
 
-    def __init__(self, spec: DetectorSpec, weights: Path | None, device: torch.device, fast: bool = True) -> None:
+    def __init__(self, spec: DetectorSpec, weights: Weights, device: torch.device, fast: bool = True) -> None:
         self._spec, self._weights, self._device, self._fast = spec, weights, device, fast
         self._recent: dict[str, Regions] = {}
         self._digests: dict[str, str] = {}
 
     @cached_property
-    def _detector(self) -> OwlVit:
-        return OwlVit.matching(self._spec, self._weights, self._device, self._fast)
+    def _detector(self) -> Detector:
+        return matching_detector(self._spec, self._weights, self._device, self._fast)
 
     def check(self, photo: Photo) -> None:
         photo.load(enough_pixels=1)

@@ -12,6 +12,7 @@ from mnmt_cli.core.search import Hypothesis
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
+from mnmt_cli.text.languages import Direction
 from mnmt_cli.text.processing import Sentence, restore_words
 from mnmt_cli.translation.decoding import search_lines
 from mnmt_cli.translation.region_sources import RegionSource
@@ -43,9 +44,10 @@ class Translator:
         region_source: RegionSource | None = None,
         beam: int = 5,
         hidden_words: Container[str] = (),
+        direction: Direction | None = None,
     ) -> None:
-        self._text, self._model, self._device = checkpoint.text, checkpoint.model(device), device
-        self._align = checkpoint.vectors and Aligner(checkpoint.vectors, checkpoint.text)
+        self._text, self._model, self._device = checkpoint.languages.text(direction), checkpoint.model(device), device
+        self._align = checkpoint.vectors and Aligner(checkpoint.vectors, checkpoint.languages, direction)
         self._region_source, self._beam, self._hidden_words = region_source, beam, hidden_words
 
     def translate(self, records: Sequence[Record]) -> list[Translation]:
@@ -56,7 +58,7 @@ class Translator:
         translations = []
         for record, sentences, regions in rows:
             searched = list(islice(searches, len(sentences)))
-            text = " ".join(self._text.decode(self._pieces(best), sentence) for sentence, _, best in searched)
+            text = " ".join(self._text.decode(self._pieces(sentence, best), sentence) for sentence, _, best in searched)
             translations.append(Translation(record, text, regions, searched))
         return translations
 
@@ -86,30 +88,27 @@ class Translator:
     def _search(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[Searched]:
         lines = [(sentence, self._source_line(sentence, regions)) for sentence, regions in sentences]
         worded = [line for sentence, line in lines if sentence.has_words]
-        found = iter(search_lines(self._model, self._text.vocabulary, worded, self._beam))
+        found = iter(search_lines(self._model, worded, self._beam))
         return [
-            (sentence, line, next(found) if sentence.has_words else Hypothesis(list(line.tokens), 0.0))
-            for sentence, line in lines
+            (sentence, line, next(found) if sentence.has_words else Hypothesis([], 0.0)) for sentence, line in lines
         ]
 
     def _source_line(self, sentence: Sentence, regions: Regions | None) -> SourceLine:
-        tokens = self._text.vocabulary.encode(sentence.pieces)
-        if regions is None:
-            return SourceLine(tokens)
-        return SourceLine(
-            tokens, regions.features, self._align(regions.concepts, sentence.pieces) if self._align else None
-        )
+        vocabulary = self._text.vocabulary
+        similarities = self._align(regions.concepts, sentence.pieces) if regions and self._align else None
+        features = regions.features if regions else None
+        return SourceLine(vocabulary.encode(sentence.pieces), features, similarities, vocabulary.target)
 
-    def _pieces(self, hypothesis: Hypothesis) -> list[str]:
-        return self._text.vocabulary.decode(hypothesis.tokens)
+    def _pieces(self, sentence: Sentence, best: Hypothesis) -> list[str]:
+        return self._text.vocabulary.decode(best.tokens) if sentence.has_words else sentence.pieces
 
     @torch.inference_mode()
     def _traced_words(self, sentence: Sentence, line: SourceLine, best: Hypothesis) -> Iterator[TracedWord]:
         """A word's attention is the mean over the steps that wrote its pieces."""
         source = collate_sources([line], self._device)
-        attention = torch.zeros(len(best.tokens) + 1, 0)
-        if source.regions:
+        attention = torch.zeros(0, 0 if line.features is None else len(line.features))
+        if source.regions and sentence.has_words:
             attention = self._model.image_attention(source, collate_targets([best.tokens], self._device).previous)[0]
-        for word in restore_words(self._pieces(best), sentence):
+        for word in restore_words(self._pieces(sentence, best), sentence):
             weights = attention[word.positions.start : word.positions.stop].mean(dim=0).nan_to_num()
             yield TracedWord(word.text, weights.double().round(decimals=4).tolist())

@@ -9,17 +9,18 @@ import torch
 
 from mnmt_cli.console import progress
 from mnmt_cli.formats.photos import Photo
-from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore, extend_store
+from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore
+from mnmt_cli.formats.store_writer import extend_store
 from mnmt_cli.parallel import prefetch
 from mnmt_cli.runtime import share_cores
 from mnmt_cli.shards import Shard
 from mnmt_cli.streams import exclusive, is_occupied
-from mnmt_cli.vision.owlvit import OwlVit
+from mnmt_cli.vision.detectors import Detector
 
 GPU_BATCH = 16
 
 
-def detect_photos(detector: OwlVit, photos: Sequence[Photo]) -> Iterator[Regions]:
+def detect_photos(detector: Detector, photos: Sequence[Photo]) -> Iterator[Regions]:
     """On a CPU each worker decodes and detects a photo of its own. For a GPU, threads decode ahead."""
     if detector.device.type == "cpu":
         found = share_cores(
@@ -33,7 +34,7 @@ def detect_photos(detector: OwlVit, photos: Sequence[Photo]) -> Iterator[Regions
 
 
 def fill_store(
-    folder: Path, detector: OwlVit, photo_folder: Path, digests: dict[Photo, str], shards: Sequence[RegionStore] = ()
+    folder: Path, detector: Detector, photo_folder: Path, digests: dict[Photo, str], shards: Sequence[RegionStore] = ()
 ) -> None:
     """Add the photos that the store lacks, or holds with other content: from `shards`, or else by detecting them."""
     ready = {(name, digest): shard for shard in shards for name, digest in shard.digests.items()}
@@ -47,7 +48,7 @@ def fill_store(
                 advance(1)
 
 
-def fill_shard(folder: Path, detector: OwlVit, photo_folder: Path, photos: Sequence[Photo], shard: Shard) -> int:
+def fill_shard(folder: Path, detector: Detector, photo_folder: Path, photos: Sequence[Photo], shard: Shard) -> int:
     """Detect a share of the photos beside the store, and join the shares once all are there.
 
     Returns the number of shards still to come.

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -50,32 +50,6 @@ class OwlVit:
         self._objects = self._embed([f"a {name}" for name in wanted.objects])
         self._attributes = self._embed(wanted.attributes)
 
-    @classmethod
-    def new(
-        cls,
-        folder: Path | None,
-        device: torch.device,
-        *,
-        fast: bool,
-        regions: int,
-        input_size: int,
-        objects: list[str],
-        attributes: list[str],
-    ) -> Self:
-        settings = {"input_size": input_size, "overlap": 0.6}
-        return cls(folder, DetectorSpec("owlvit", "", regions, 0, settings, objects, attributes), device, fast)
-
-    @classmethod
-    def matching(cls, spec: DetectorSpec, folder: Path | None, device: torch.device, fast: bool) -> Self:
-        """The detector that made a checkpoint's training features."""
-        detector = cls(folder, spec, device, fast)
-        if detector.spec != spec:
-            raise DataError(
-                f"{folder or HUB_NAME}: not the detector weights that the model was trained with "
-                f"(SHA-256 {spec.weights_sha256[:16]}); name their folder with --detector-dir"
-            )
-        return detector
-
     def shrink(self, photo: Image.Image) -> Tensor:
         """(side, side, 3) bytes. OWL-ViT squashes a photo, so box fractions hold for the original."""
         side = self.spec.settings["input_size"]
@@ -101,12 +75,9 @@ class OwlVit:
         kept = nms(boxes, scores, self.spec.settings["overlap"])[: self.spec.regions]
         attributes = (embeddings[kept] @ self._attributes.cpu().T).argmax(dim=-1)
         names = zip(attributes.tolist(), objects[kept].tolist(), strict=True)
-        return Regions(
-            boxes=boxes[kept].double().round(decimals=4).tolist(),
-            concepts=[f"{self.spec.attributes[attribute]} {self.spec.objects[thing]}" for attribute, thing in names],
-            scores=scores[kept].sigmoid().double().round(decimals=4).tolist(),
-            features=torch.cat([embeddings[kept], colour_histograms(pixels, boxes[kept])], dim=1).half().numpy(),
-        )
+        concepts = [f"{self.spec.attributes[attribute]} {self.spec.objects[thing]}" for attribute, thing in names]
+        features = torch.cat([embeddings[kept], colour_histograms(pixels, boxes[kept])], dim=1)
+        return Regions.of(boxes[kept], concepts, scores[kept].sigmoid(), features)
 
     @torch.inference_mode()
     def _embed(self, queries: list[str]) -> Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnmt_cli.text.bpe import MARKER, word_spans
+from mnmt_cli.text.languages import Direction, Languages
 from mnmt_cli.text.moses import moses
 from mnmt_cli.text.processing import TextProcessing
 from mnmt_cli.text.vocabulary import CONTROLS
@@ -19,18 +20,22 @@ Similarities = NDArray[np.float16]  # (regions, pieces)
 
 @dataclass(frozen=True)
 class WordVectors:
-    """`unit` is "piece", as in the thesis, or "word": a word's vector then serves each of its pieces."""
+    """`unit` is "piece", as in the thesis, or "word": a word's vector then serves each of its pieces.
+
+    If `english_only`, lines in other source languages get no alignment.
+    """
 
     unit: str
     keys: list[str]
     matrix: NDArray[np.float16]  # (keys, dimensions)
+    english_only: bool = False
 
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {key: row for row, key in enumerate(self.keys)}
 
     def fingerprint(self) -> str:
-        return fingerprint([self.unit, self.keys, zlib.crc32(self.matrix.tobytes())])
+        return fingerprint([self.unit, self.keys, zlib.crc32(self.matrix.tobytes()), *["en"] * self.english_only])
 
     def look_up(self, keys: Sequence[str]) -> NDArray[np.float32]:
         """A key with no vector, such as a hidden word, gets zeros."""
@@ -39,12 +44,15 @@ class WordVectors:
 
 
 class Aligner:
-    def __init__(self, vectors: WordVectors, text: TextProcessing) -> None:
-        self._vectors, self._text = vectors, text
+    def __init__(self, vectors: WordVectors, languages: Languages, direction: Direction | None = None) -> None:
+        self._vectors, self._text = vectors, _concept_text(languages)
+        self._aligns = (direction or languages.directions[0])[0] == "en" or not vectors.english_only
         self._concepts: dict[str, NDArray[np.float32]] = {}
 
     def __call__(self, concepts: Sequence[str], pieces: Sequence[str]) -> Similarities:
         """g[i, j] = cos(concept i, piece j), or 0 where either has no vector."""
+        if not self._aligns:
+            return np.zeros((len(concepts), len(pieces)), np.float16)
         words = _unit_length(self._vectors.look_up(source_keys(pieces, self._vectors.unit)))
         regions = np.array([self._concept(name) for name in concepts]).reshape(len(concepts), words.shape[1])
         # Unlike a matrix product, einsum sums each pair alike, so repeated words tie exactly.
@@ -69,16 +77,23 @@ def concept_keys(name: str, unit: str, text: TextProcessing) -> list[str]:
     return words if unit == "word" else source_keys(text.segment_source(words), unit)
 
 
-def needed_keys(unit: str, text: TextProcessing, concept_names: Iterable[str]) -> list[str]:
+def needed_keys(unit: str, languages: Languages, english_only: bool, concept_names: Iterable[str]) -> list[str]:
     """Every key that aligning a model's input with a detector's concepts can use."""
-    keys = set(text.known_words if unit == "word" else source_keys(text.source_pieces, unit))
-    keys.update(key for name in concept_names for key in concept_keys(name, unit, text))
+    keys = {key for name in concept_names for key in concept_keys(name, unit, _concept_text(languages))}
+    for language in ["en"] if english_only else languages.source_pieces:
+        pieces = languages.source_pieces[language]
+        keys.update(languages.known_words[language] if unit == "word" else source_keys(pieces, unit))
     return sorted(keys.difference(CONTROLS))
 
 
 def hard_choices(soft: Similarities) -> list[int | None]:
     """The piece that each region takes: the first of its most similar, or none if its row is all zero."""
     return [int(row.argmax()) if row.any() else None for row in soft]
+
+
+def _concept_text(languages: Languages) -> TextProcessing:
+    """Concepts are English, and are cut into pieces as English is if the model reads it."""
+    return languages.text(next((pair for pair in languages.directions if pair[0] == "en"), None))
 
 
 def _unit_length(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -17,7 +17,7 @@ from mnmt_cli.streams import open_output
 from mnmt_cli.versions import Format, fingerprint
 from mnmt_cli.wra.aligner import Aligner, Similarities, WordVectors, hard_choices
 
-FORMAT = Format("alignment file", 1)
+FORMAT = Format("alignment file", 2, migrations=(lambda header: header | {"english_only": False},))
 SPLITS = TRAIN, VALIDATION
 
 
@@ -31,7 +31,9 @@ class Alignments:
             with FORMAT.parsing(path):
                 file = safe_open(path, "numpy")
                 header = FORMAT.check(json.loads(file.metadata()["mnmt"]), path)
-                self.vectors = WordVectors(header["unit"], header["keys"], file.get_tensor("vectors"))
+                self.vectors = WordVectors(
+                    header["unit"], header["keys"], file.get_tensor("vectors"), header["english_only"]
+                )
                 self.inputs: dict[str, str] = header["inputs"]  # fingerprints of the corpus and regions
                 self._rows = {split: file.get_slice(f"{split}.soft") for split in SPLITS}
                 self._bounds = {split: np.append(0, file.get_tensor(f"{split}.ends")) for split in SPLITS}
@@ -58,7 +60,8 @@ def write_alignments(
         ("vectors", "F16", vectors.matrix.shape),
         *((f"{split}.soft", "F16", (int(ends[split][-1]), slots)) for split in SPLITS),
     ]
-    metadata = FORMAT.stamp({"unit": vectors.unit, "keys": vectors.keys, "inputs": inputs})
+    described = {"unit": vectors.unit, "keys": vectors.keys, "english_only": vectors.english_only}
+    metadata = FORMAT.stamp(described | {"inputs": inputs})
     with open_output(path) as stream:
         stream.write(_safetensors_header(tensors, {"mnmt": json.dumps(metadata)}))
         stream.writelines(array.tobytes() for array in (*ends.values(), vectors.matrix))
@@ -83,7 +86,7 @@ def input_fingerprints(corpus: Corpus, store: RegionStore) -> dict[str, str]:
                     f"{corpus.folder / split}.images, line {number}: {pair.image} is not in {store.folder}; "
                     "run extract-regions on it, or prepare with --images and --allow-missing-photos"
                 )
-            digests.append(store.digests.get(pair.image))
+            digests.append(store.digest(pair.image) if pair.image else None)
         if not any(digests):
             raise DataError(f"{corpus.folder}: no training line has a photo; prepare it with an image list")
     return {"corpus": corpus.fingerprint(), "regions": fingerprint([store.detector.fingerprint(), digests])}
@@ -92,13 +95,13 @@ def input_fingerprints(corpus: Corpus, store: RegionStore) -> dict[str, str]:
 def _align_lines(
     corpus: Corpus, store: RegionStore, vectors: WordVectors
 ) -> Iterator[tuple[dict[str, Any], Similarities]]:
-    align = Aligner(vectors, corpus.text)
+    aligners = {pair: Aligner(vectors, corpus.languages, pair) for pair in corpus.languages.directions}
     for split in SPLITS:
         for number, pair in enumerate(corpus.pairs(split), 1):
             if pair.image:
                 concepts = store[pair.image].concepts
                 line = {"split": split, "line": number, "image": pair.image, "pieces": pair.source}
-                yield line | {"concepts": concepts}, align(concepts, pair.source)
+                yield line | {"concepts": concepts}, aligners[pair.direction](concepts, pair.source)
 
 
 def _safetensors_header(tensors: list[tuple[str, str, tuple[int, ...]]], metadata: dict[str, str]) -> bytes:

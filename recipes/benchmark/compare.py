@@ -110,7 +110,7 @@ def flops_per_token() -> float:
         for name, weight in checkpoint.weights.items()
         if weight.dim() == 2 and ".layers." in name
     )
-    return 6 * (layers + checkpoint.text.vocabulary.output_size * checkpoint.config.model.width)
+    return 6 * (layers + checkpoint.languages.table.output_size * checkpoint.config.model.width)
 
 
 def compare(peers: Path) -> dict[str, Any]:

@@ -23,6 +23,7 @@ def convert(checkpoint: Path, folder: Path) -> None:
     weights = {name: tensor.numpy() for name, tensor in content["weights"].items()}
     outputs = list(dict.fromkeys(CONTROLS + text["target_pieces"]))
     spec = ctranslate2.specs.TransformerSpec.from_config(config["layers"], config["heads"])
+    angles = torch.arange(512)[:, None] * 10_000 ** -(torch.arange(0, config["width"], 2) / config["width"])
 
     def linear(layer: Any, name: str) -> None:
         layer.weight, layer.bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -36,6 +37,7 @@ def convert(checkpoint: Path, folder: Path) -> None:
             linear(projection, f"{prefix}.{name}.{part}")
 
     for name, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
+        stack.position_encodings.encodings = torch.cat([angles.sin(), angles.cos()], dim=1).numpy()  # its own differ
         norm(stack.layer_norm, f"{name}.norm")
         for number, layer in enumerate(stack.layer):
             prefix = f"{name}.layers.{number}"

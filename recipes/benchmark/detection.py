@@ -10,8 +10,9 @@ from transformers import OwlViTForObjectDetection, OwlViTImageProcessor
 from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
 from mnmt_cli.formats.photos import Photo
+from mnmt_cli.vision.detectors import Weights, matching_detector
 from mnmt_cli.vision.extraction import detect_photos
-from mnmt_cli.vision.owlvit import OwlVit, download
+from mnmt_cli.vision.owlvit import download
 
 PHOTOS = [Photo(Path(name).name, sample_photo(package, name)) for package, name, _ in SAMPLES] * 8
 BATCH = 4
@@ -21,7 +22,7 @@ class Detectors:
     def __init__(self) -> None:
         spec = Checkpoint.load(BUNDLED).detector
         assert spec
-        self._ours = OwlVit.matching(spec, None, torch.device("cpu"), fast=True)
+        self._ours = matching_detector(spec, Weights(), torch.device("cpu"), fast=True)
         self._plain = OwlViTForObjectDetection.from_pretrained(download()).eval()
         self._processor = OwlViTImageProcessor(size=dict.fromkeys(("height", "width"), spec.settings["input_size"]))
         self._queries = torch.randn(len(spec.objects), self._plain.config.text_config.hidden_size)

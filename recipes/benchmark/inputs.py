@@ -8,7 +8,8 @@ import numpy as np
 
 from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.corpus.folder import Corpus
-from mnmt_cli.formats.regions import Regions, extend_store
+from mnmt_cli.formats.regions import Regions
+from mnmt_cli.formats.store_writer import extend_store
 from mnmt_cli.streams import read_lines, write_lines
 
 MNMT = Path(sys.executable).with_name("mnmt")
@@ -37,7 +38,9 @@ def prepare_inputs(multi30k: Path, work: Path) -> None:
     inputs = "--corpus", corpus, "--regions", work / "regions", "--vectors", work / "words.vec"
     mnmt("build-wra", *inputs, "-o", work / "corpus.wra")
     captions = read_lines(next(multi30k.glob(f"raw/{TEST}.en*")))
-    pieces = ([piece for sentence in bundled.text.encode(line) for piece in sentence.pieces] for line in captions)
+    pieces = (
+        [piece for sentence in bundled.languages.text().encode(line) for piece in sentence.pieces] for line in captions
+    )
     write_lines(work / "test.pieces", map(" ".join, pieces))
 
 

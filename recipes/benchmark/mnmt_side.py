@@ -20,8 +20,8 @@ from mnmt_cli.wra.aligner import Aligner
 def main(regions: Path | None = None, image_list: Path | None = None) -> None:
     checkpoint, lines = Checkpoint.load(BUNDLED), [line.split() for line in sys.stdin]
     assert checkpoint.vectors
-    model, vocabulary = checkpoint.model(runtime.start("cpu", None)), checkpoint.text.vocabulary
-    align, store = Aligner(checkpoint.vectors, checkpoint.text), RegionStore(regions) if regions else None
+    model, vocabulary = checkpoint.model(runtime.start("cpu", None)), checkpoint.languages.text().vocabulary
+    align, store = Aligner(checkpoint.vectors, checkpoint.languages), RegionStore(regions) if regions else None
     names = list(read_lines(image_list)) if image_list else []
 
     def source(number: int, pieces: list[str]) -> SourceLine:
@@ -31,7 +31,7 @@ def main(regions: Path | None = None, image_list: Path | None = None) -> None:
         return SourceLine(vocabulary.encode(pieces), found.features, align(found.concepts, pieces))
 
     def translate(lines: list[list[str]]) -> list[list[str]]:
-        found = search_lines(model, vocabulary, [source(*numbered) for numbered in enumerate(lines)], beam=5)
+        found = search_lines(model, [source(*numbered) for numbered in enumerate(lines)], beam=5)
         return [vocabulary.decode(best.tokens) for best in found]
 
     translate(lines)

@@ -1,0 +1,128 @@
+"""What the recurrent models share: a bidirectional encoder, additive attention, and the decoder's time loop."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from mnmt_cli.core.dropout import Dropout
+from mnmt_cli.core.memory import Memory
+from mnmt_cli.core.views import blocking
+from mnmt_cli.settings import ModelConfig
+
+
+class BidirectionalLayer(nn.Module):
+    """Each line is reversed within its own length. Packing it instead would make the host wait for a GPU."""
+
+    def __init__(self, input_width: int, width: int) -> None:
+        super().__init__()
+        self.rightward, self.leftward = (nn.GRU(input_width, width, batch_first=True) for _ in range(2))
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        places = torch.arange(mask.shape[1], device=mask.device)
+        mirror = torch.where(mask, mask.sum(dim=1, keepdim=True) - 1 - places, places)[..., None]
+        leftward = self.leftward(states.take_along_dim(mirror, dim=1))[0].take_along_dim(mirror, dim=1)
+        return torch.cat([self.rightward(states)[0], leftward], dim=2)
+
+
+class RecurrentEncoder(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        inputs = [config.width, *[config.memory_width] * (config.layers - 1)]
+        self.layers = nn.ModuleList(BidirectionalLayer(width, config.encoder_width) for width in inputs)
+        self.dropout = Dropout(config.output_dropout)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Memory:
+        for layer in self.layers:
+            states = self.dropout(layer(states, mask))
+        return Memory(states, mask)
+
+
+@dataclass(frozen=True)
+class KeyedMemory:
+    keys: Tensor  # (rows, slots, decoder width)
+    values: Tensor  # (rows, slots, memory width)
+    blocked: Tensor  # (rows, slots)
+    present: Tensor  # (rows, 1), False for an empty memory
+
+    def select(self, rows: Tensor) -> Self:
+        return type(self)(*(part.index_select(0, rows) for part in vars(self).values()))
+
+
+class AdditiveAttention(nn.Module):
+    """weights = softmax(v . tanh(U state + W slot))"""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.query = nn.Linear(config.decoder_width, config.decoder_width, bias=False)
+        self.key = nn.Linear(config.memory_width, config.decoder_width)
+        self.energy = nn.Parameter(torch.randn(config.decoder_width) * config.decoder_width**-0.5)
+
+    def prepare(self, memory: Memory) -> KeyedMemory:
+        present = memory.mask.any(dim=1, keepdim=True)
+        return KeyedMemory(self.key(memory.values), memory.values, blocking(memory.mask), present)
+
+    def forward(self, state: Tensor, memory: KeyedMemory) -> tuple[Tensor, Tensor]:
+        """The context and its weights, both zero for an empty memory."""
+        energies = (memory.keys + self.query(state)[:, None]).tanh_() @ self.energy
+        weights = (energies + memory.blocked).softmax(dim=1) * memory.present
+        return (weights[:, None] @ memory.values)[:, 0], weights
+
+
+@dataclass
+class RecurrentState:
+    hidden: Tensor  # (rows, decoder width)
+    text: KeyedMemory
+    image: KeyedMemory | None
+
+    def reorder(self, rows: Tensor) -> None:
+        self.hidden, self.text = self.hidden.index_select(0, rows), self.text.select(rows)
+        self.image = self.image and self.image.select(rows)
+
+
+class RecurrentDecoder(nn.Module):
+    """Each step, a first GRU proposes a state and both attentions read it. `transition` does the rest.
+
+    A transition maps the step to the next state and some features, and its `read_out` maps those to output states.
+    """
+
+    def __init__(self, config: ModelConfig, transition: nn.Module) -> None:
+        super().__init__()
+        self.first_state = nn.Linear(config.memory_width, config.decoder_width)
+        self.proposal = nn.GRUCell(config.width, config.decoder_width)
+        self.text_attention = AdditiveAttention(config)
+        self.image_attention = AdditiveAttention(config) if config.uses_images else None
+        self.transition = transition
+
+    def forward(self, embedded: Tensor, text: Memory, image: Memory | None) -> Tensor:
+        """Over whole targets. embedded: (batch, length, width)"""
+        state = self.start(text, image)
+        return self._read_out(torch.stack([self._advance(word, state)[0] for word in embedded.unbind(1)], dim=1))
+
+    def start(self, text: Memory, image: Memory | None) -> RecurrentState:
+        mean = (text.values * text.mask[..., None]).sum(dim=1) / text.mask.sum(dim=1, keepdim=True)
+        regions = self.image_attention.prepare(image) if self.image_attention and image else None
+        return RecurrentState(self.first_state(mean).tanh(), self.text_attention.prepare(text), regions)
+
+    def step(self, word: Tensor, state: RecurrentState) -> Tensor:
+        """One more token for each hypothesis. word: (rows, width)"""
+        return self._read_out(self._advance(word, state)[0])
+
+    def image_weights(self, embedded: Tensor, text: Memory, image: Memory) -> Tensor:
+        """(batch, length, regions)"""
+        state = self.start(text, image)
+        return torch.stack([self._advance(word, state)[1] for word in embedded.unbind(1)], dim=1)
+
+    def _advance(self, word: Tensor, state: RecurrentState) -> tuple[Tensor, Tensor]:
+        proposal = self.proposal(word, state.hidden)
+        text_context, weights = self.text_attention(proposal, state.text)
+        seen = None
+        if self.image_attention and state.image:
+            image_context, weights = self.image_attention(proposal, state.image)
+            seen = image_context, state.image.present
+        state.hidden, features = self.transition(word, state.hidden, proposal, text_context, seen)
+        return features, weights
+
+    def _read_out(self, features: Tensor) -> Tensor:
+        return self.transition.read_out(features)  # type: ignore[operator]

@@ -1,0 +1,80 @@
+"""What a recurrent decoder does with its contexts: the conditional GRU (thesis 3.2.1) or the deepGRU (4.2.2)."""
+
+import torch
+from torch import Tensor, nn
+
+from mnmt_cli.core.dropout import Dropout
+from mnmt_cli.settings import ModelConfig
+
+Seen = tuple[Tensor, Tensor]  # the image context (rows, memory width), and whether each row has a photo (rows, 1)
+
+
+class ConditionalGru(nn.Module):
+    """state = GRU([text_context, beta image_context], proposal), where beta = sigmoid(w . previous state + b)"""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        contexts = config.memory_width * (1 + config.uses_images)
+        self.gate = nn.Linear(config.decoder_width, 1) if config.uses_images else None
+        self.cell = nn.GRUCell(contexts, config.decoder_width)
+        self.readout = nn.Linear(config.decoder_width + contexts + config.width, config.width)
+        self.dropout = Dropout(config.output_dropout)
+
+    def forward(
+        self, word: Tensor, previous: Tensor, proposal: Tensor, text_context: Tensor, seen: Seen | None
+    ) -> tuple[Tensor, Tensor]:
+        contexts = text_context
+        if self.gate:
+            image_context = self.gate(previous).sigmoid() * seen[0] if seen else torch.zeros_like(text_context)
+            contexts = torch.cat([text_context, image_context], dim=1)
+        state = self.cell(contexts, proposal)
+        return state, torch.cat([state, contexts, word], dim=1)
+
+    def read_out(self, features: Tensor) -> Tensor:
+        return self.dropout(self.readout(features).tanh())
+
+
+class GatedTanh(nn.Module):
+    def __init__(self, input_width: int, width: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(input_width, 2 * width)
+
+    def forward(self, states: Tensor) -> Tensor:
+        values, gates = self.projection(states).chunk(2, dim=-1)
+        return values.tanh() * gates.sigmoid()
+
+
+class DeepGru(nn.Module):
+    """text_state = GRU(text_context, proposal); state = GRU([image_context, word], text_state)
+
+    Each has its own output block. A line without a photo skips the second GRU and its block.
+    """
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        state, visual = config.decoder_width, config.uses_images
+        self.text_cell, self.text_block = nn.GRUCell(config.memory_width, state), GatedTanh(state, config.width)
+        self.image_cell = nn.GRUCell(config.memory_width + config.width, state) if visual else None
+        self.image_block = GatedTanh(state, config.width) if visual else None
+        self.dropout = Dropout(config.output_dropout)
+
+    def forward(
+        self, word: Tensor, previous: Tensor, proposal: Tensor, text_context: Tensor, seen: Seen | None
+    ) -> tuple[Tensor, Tensor]:
+        text_state = self.text_cell(text_context, proposal)
+        if not (self.image_cell and seen):
+            return text_state, text_state
+        image_context, has_photo = seen
+        state = torch.where(has_photo, self.image_cell(torch.cat([image_context, word], dim=1), text_state), text_state)
+        return state, torch.cat([text_state, state, has_photo], dim=1)
+
+    def read_out(self, features: Tensor) -> Tensor:
+        """The text block, followed by the image block if any line has a photo."""
+        text_state, *rest = features.split(self.text_cell.hidden_size, dim=-1)
+        blocks = self.text_block(text_state)
+        if self.image_block and rest:
+            blocks = torch.cat([blocks, self.image_block(rest[0]) * features[..., -1:]], dim=-1)
+        return self.dropout(blocks)
+
+
+TRANSITIONS = {"cgru": ConditionalGru, "deepgru": DeepGru}

@@ -1,0 +1,142 @@
+"""Feature files that other tools wrote, read a photo at a time."""
+
+import base64
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import isqrt, prod
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.inert_pickle import load_inert
+from mnmt_cli.streams import input_name, open_input, read_lines
+
+MAX_RECORD_BYTES = 1 << 26
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class FeatureRecord:
+    where: str
+    name: str | None  # None where the rows follow an image list
+    features: Array  # (regions, width), or (rows, columns, width) for a grid
+    boxes: Array | None = None  # (regions, 4), in fractions
+    objects: Array | None = None  # ids, counted from 0
+    attributes: Array | None = None  # ids; -1 for none
+    scores: Array | None = None
+
+
+@contextmanager
+def parsing(where: str) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except KeyError as error:
+        raise DataError(f"{where}: not a known layout of features ({error.args[0]})") from error
+    except (ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error) as error:
+        raise DataError(f"{where}: damaged features ({error})") from error
+
+
+def read_tsv(path: Path) -> Iterator[FeatureRecord]:
+    """bottom-up-attention's 6 columns, or py-bottom-up-attention's 10. Width and height swap places."""
+    for number, line in enumerate(read_lines(path, MAX_RECORD_BYTES), 1):
+        if not line.strip():
+            continue
+        where, (name, *fields) = f"{input_name(path)}, line {number}", line.strip().split("\t")
+        if len(fields) not in (5, 9):
+            raise DataError(f"{where}: has {len(fields) + 1} columns, and a feature TSV has 6 or 10")
+        with parsing(where):
+            count, size = int(fields[-3]), list(map(float, fields[:2]))
+            features, boxes = (
+                _decode(fields[-1], "<f4").reshape(count, -1),
+                _decode(fields[-2], "<f4").reshape(count, 4),
+            )
+            if len(fields) == 5:
+                yield FeatureRecord(where, name, features, boxes / (size * 2))
+            else:
+                labels = (_decode(*field).reshape(count) for field in zip(fields[2:6], ("<i8", "<f4") * 2, strict=True))
+                yield FeatureRecord(where, name, features, boxes / (size[::-1] * 2), *_labels(*labels))
+
+
+def read_photo_npz(path: Path, labelled: bool) -> FeatureRecord:
+    """One photo, from MILVLG's bottom-up-attention.pytorch. Its labels are in a pickle."""
+    with parsing(str(path)), zipfile.ZipFile(path) as archive:
+        features, boxes, width, height = (_whole(archive, name) for name in ("x", "bbox", "image_w", "image_h"))
+        labels: tuple[Array, ...] = ()
+        if labelled and "info.npy" in archive.namelist():
+            with archive.open("info.npy") as stream:
+                _read_header(stream)
+                info = load_inert(stream)
+            labels = _labels(*(info[key] for key in ("objects_id", "objects_conf", "attrs_id", "attrs_conf")))
+        return FeatureRecord(str(path), path.stem, features, boxes / ([width.item(), height.item()] * 2), *labels)
+
+
+def read_npz(path: Path, labelled: bool) -> Iterator[FeatureRecord]:
+    """One photo, or a whole split from pysimt, whose boxes are used only if they are fractions."""
+    with parsing(str(path)), zipfile.ZipFile(path) as archive:
+        if "x.npy" in archive.namelist():
+            yield read_photo_npz(path, labelled)
+            return
+        order, objects, attributes, boxes = (
+            _whole(archive, name) for name in ("order", "objects_id", "attrs_id", "boxes_and_areas")
+        )
+        named, placed = order.dtype.kind in "US", boxes[..., :4].max() < 1.5
+        with archive.open("features.npy") as stream:
+            for row, (name, features) in enumerate(zip(order.astype(str).tolist(), _rows(stream), strict=True)):
+                corners = boxes[row, :, :4] if placed else None
+                labels = objects[row], attributes[row]
+                yield FeatureRecord(f"{path}, row {row + 1}", name if named else None, features, corners, *labels)
+
+
+def read_npy(path: Path) -> Iterator[FeatureRecord]:
+    """(photos, width) pooled, (photos, width, rows, columns) grids, or (photos, regions, width)."""
+    with parsing(str(path)), open_input(path) as stream:
+        yield from of_rows(path, _rows(stream))
+
+
+def of_rows(path: Path, rows: Iterator[Array]) -> Iterator[FeatureRecord]:
+    for number, row in enumerate(rows, 1):
+        if row.ndim not in (1, 2, 3):
+            raise DataError(f"{path}: has {row.ndim + 1} dimensions, and features have 2, 3 or 4")
+        features = np.moveaxis(row, 0, 2) if row.ndim == 3 else np.atleast_2d(row)
+        if row.ndim == 2 and (side := isqrt(len(row))) ** 2 == len(row) and side > 6:  # 36 are regions
+            features = row.reshape(side, side, -1)
+        yield FeatureRecord(f"{path}, row {number}", None, features)
+
+
+def _labels(objects: Array, scores: Array, attributes: Array, attribute_scores: Array) -> tuple[Array, Array, Array]:
+    """Attribute 0 is a real one, so only its score tells it from none."""
+    return objects, np.where(attribute_scores > 0, attributes, -1), scores
+
+
+def _decode(field: str, dtype: str) -> Array:
+    return np.frombuffer(base64.b64decode(field.removeprefix("b'").removesuffix("'"), validate=True), dtype)
+
+
+def _whole(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(f"{name}.npy") as stream:
+        return np.lib.format.read_array(stream, allow_pickle=False)
+
+
+def _read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    first = np.lib.format.read_magic(stream) == (1, 0)
+    return (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(stream)
+
+
+def _rows(stream: IO[bytes]) -> Iterator[Array]:
+    """Mapping the file would not reach into a zip or gzip."""
+    (count, *shape), column_major, dtype = _read_header(stream)
+    size = prod(shape) * dtype.itemsize
+    if column_major or dtype.kind != "f" or not 0 < size <= MAX_RECORD_BYTES:
+        raise ValueError(f"expected floats in C order, at most {MAX_RECORD_BYTES:,} bytes a photo")
+    for _ in range(count):
+        if len(data := stream.read(size)) < size:
+            raise EOFError("the file is cut short")
+        yield np.frombuffer(data, dtype).reshape(shape)

@@ -1,0 +1,98 @@
+"""Adding to a region store, so that a stop at any moment loses nothing that was finished."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.formats.image_lists import INDEX
+from mnmt_cli.formats.regions import FEATURES, FORMAT, MANIFEST, RECORDS, DetectorSpec, Regions
+from mnmt_cli.streams import exclusive, is_occupied, new_folder, open_output
+
+
+class StoreWriter:
+    """Appends to a store's files, after dropping whatever a killed run left half written."""
+
+    def __init__(self, records: IO[bytes], features: IO[bytes], detector: DetectorSpec, most: int | None) -> None:
+        """Keeps the first `most` records, or all the whole ones."""
+        self._records, self._features = records, features
+        self._shape = detector.regions, detector.width
+        self.digests: dict[str, str] = {}
+        self.count = 0
+        row_bytes = 2 * detector.regions * detector.width
+        whole_rows = features.seek(0, os.SEEK_END) // row_bytes
+        end = records.seek(0)
+        for line in records:
+            if self.count in (whole_rows, most) or not line.endswith(b"\n"):
+                break
+            record = json.loads(line)
+            self.digests[record["image"]] = record["sha256"]
+            self.count, end = self.count + 1, end + len(line)
+        records.truncate(end)
+        features.truncate(self.count * row_bytes)
+
+    def add(self, name: str, digest: str, regions: Regions) -> None:
+        padded = np.zeros(self._shape, "<f2")
+        padded[: len(regions.features)] = regions.features
+        if not np.isfinite(padded).all():
+            raise DataError(f"{name}: its features are not finite, or too large for float16")
+        record = {"image": name, "sha256": digest}
+        found = {"boxes": regions.boxes, "concepts": regions.concepts, "scores": regions.scores}
+        self._features.write(padded.tobytes())
+        self._features.flush()
+        self._records.write(json.dumps(record | found).encode() + b"\n")
+        self._records.flush()
+        self.digests[name] = digest
+        self.count += 1
+
+
+@contextmanager
+def extend_store(
+    folder: Path, detector: DetectorSpec, photos: Path | None = None, resume: bool = True
+) -> Iterator[StoreWriter]:
+    """Add to a store. A new one grows as `NAME.partial`, and takes its name when the block ends well.
+
+    It keeps the index of the `photos` folder, so that both pair with lines alike. Without `resume`, what a
+    failed run added is dropped.
+    """
+    final = folder.resolve()
+    final.parent.mkdir(parents=True, exist_ok=True)
+    with exclusive(Path(f"{final}.lock")):
+        work = folder if is_occupied(folder) else Path(f"{final}.partial")
+        if not resume and work != folder and (work / MANIFEST).is_file():
+            shutil.rmtree(work)
+        finished = _require_store(work, detector)
+        with (work / RECORDS).open("a+b") as records, (work / FEATURES).open("a+b") as features:
+            with FORMAT.parsing(work):
+                writer = StoreWriter(records, features, detector, None if resume else finished)
+            yield writer
+            os.fsync(features.fileno())
+            os.fsync(records.fileno())
+        if photos and (photos / INDEX).is_file():
+            with open_output(work / INDEX) as index:
+                index.write((photos / INDEX).read_bytes())
+        elif photos:
+            (work / INDEX).unlink(missing_ok=True)
+        FORMAT.write_manifest(work / MANIFEST, {"records": writer.count, "detector": asdict(detector)})
+        if work != folder:
+            work.replace(final)
+
+
+def _require_store(folder: Path, detector: DetectorSpec) -> int | None:
+    """Returns the count of its finished records."""
+    if not is_occupied(folder):
+        with new_folder(folder) as empty:
+            FORMAT.write_manifest(empty / MANIFEST, {"records": 0, "detector": asdict(detector)})
+    if not (folder / MANIFEST).is_file():
+        raise UsageError(f"{folder}: exists and is not a region store; choose another -o")
+    manifest = FORMAT.read_manifest(folder / MANIFEST)
+    if manifest.get("detector") != asdict(detector):
+        raise DataError(f"{folder}: was made with other detector settings; remove it or choose another -o")
+    return manifest.get("records")

@@ -1,0 +1,132 @@
+"""Every setting: its meaning, its range, and when it counts."""
+
+import difflib
+from dataclasses import Field, asdict, dataclass, field, fields
+from math import inf
+from typing import Any, Self
+
+_RECURRENT, _TRANSFORMER = "body=cgru,deepgru", "body=transformer"
+
+
+def _number(default: float, least: float, below: float = inf, needs: str = "") -> Any:
+    """`needs` names a setting that must be on for this one to count, or `KEY=VALUES` that it must be among."""
+    return field(default=default, metadata={"range": (least, below), "needs": needs})
+
+
+def _choice(*choices: str, needs: str = "") -> Any:
+    return field(default=choices[0], metadata={"choices": choices, "needs": needs})
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    body: str = _choice("transformer", "cgru", "deepgru")
+    layers: int = _number(4, 1)
+    width: int = _number(128, 2)
+    tying: str = _choice("all", "target", "none")
+    dropout: float = _number(0.2, 0, 0.99)
+    feed_forward: int = _number(256, 1, needs=_TRANSFORMER)
+    heads: int = _number(4, 1, needs=_TRANSFORMER)
+    norm: str = _choice("pre", "post", needs=_TRANSFORMER)
+    attention_dropout: float = _number(0.0, 0, 0.99, needs=_TRANSFORMER)
+    encoder_width: int = _number(128, 1, needs=_RECURRENT)
+    decoder_width: int = _number(256, 1, needs=_RECURRENT)
+    output_dropout: float = _number(0.2, 0, 0.99, needs=_RECURRENT)
+    image: str = _choice("none", "regions", "grid")
+    projection: str = _choice("normed", "plain", needs="image")
+    image_dropout: float = _number(0.5, 0, 0.99, needs="image")
+    alignment: str = _choice("none", "soft", "hard", needs="image")
+    direction: str = _choice("w2r", "r2w", "both", needs="alignment")
+    fusion: str = _choice("concat", "sum", "multiply", needs="alignment")
+
+    @property
+    def is_recurrent(self) -> bool:
+        return self.body != "transformer"
+
+    @property
+    def memory_width(self) -> int:
+        """Of what the decoder attends to."""
+        return 2 * self.encoder_width if self.is_recurrent else self.width
+
+    @property
+    def uses_images(self) -> bool:
+        return self.image != "none"
+
+    @property
+    def uses_alignment(self) -> bool:
+        return self.uses_images and self.alignment != "none"
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    epochs: int = _number(24, 1)
+    batch_tokens: int = _number(4096, 1)
+    batch_lines: int = _number(0, 0)
+    max_length: int = _number(100, 1)
+    optimiser: str = _choice("muon", "adamw", "adadelta")
+    learning_rate: float = _number(0.004, 0)
+    schedule: str = _choice("linear", "inverse_sqrt", "constant")
+    warmup_steps: int = _number(300, 0)
+    beta2: float = _number(0.98, 0, 1, needs="optimiser=muon,adamw")
+    weight_decay: float = _number(0.1, 0)
+    clip_norm: float = _number(5.0, 0)
+    label_smoothing: float = _number(0.1, 0, 1)
+    average_decay: float = _number(0.995, 0, 1)
+    patience: int = _number(10, 1)
+    copy_rate: float = _number(0.15, 0, 1)
+    photo_dropout: float = _number(0.0, 0, 1, needs="image")
+    hide_words: list[str] = field(default_factory=list, metadata={"needs": ""})
+    hide_rate: float = _number(0.5, 0, 1, needs="hide_words")
+
+
+_FIELDS = {setting.name: setting for part in (ModelConfig, TrainingConfig) for setting in fields(part)}
+
+
+@dataclass(frozen=True)
+class Config:
+    model: ModelConfig
+    training: TrainingConfig
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        checked = {key: check_setting(key, value) for key, value in settings.items()}
+        model = ModelConfig(**{f.name: checked.pop(f.name) for f in fields(ModelConfig) if f.name in checked})
+        if not model.is_recurrent and (model.width % 2 or model.width % model.heads):
+            raise ValueError(f"width={model.width} must be even and a multiple of heads={model.heads}")
+        return cls(model, TrainingConfig(**checked))
+
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.model) | asdict(self.training)
+
+    def why_ignored(self, key: str) -> str | None:
+        """The other setting that makes the model ignore `key`, with its value; or None."""
+        switch, _, wanted = _FIELDS[key].metadata["needs"].partition("=")
+        if not switch:
+            return None
+        value = self.settings()[switch]
+        if value in ("none", []):
+            return f"{switch} is off"
+        return f"{switch} is {value}" if wanted and value not in wanted.split(",") else self.why_ignored(switch)
+
+
+def find_setting(key: str) -> Field[Any]:
+    if key not in _FIELDS:
+        near = difflib.get_close_matches(key, _FIELDS, n=1)
+        raise ValueError(f"no setting {key}; " + (f"did you mean {near[0]}?" if near else f"use {', '.join(_FIELDS)}"))
+    return _FIELDS[key]
+
+
+def check_setting(key: str, value: Any) -> Any:
+    setting = find_setting(key)
+    if choices := setting.metadata.get("choices"):
+        if value not in choices:
+            raise ValueError(f"{key} must be one of {', '.join(choices)}")
+        return value
+    if limits := setting.metadata.get("range"):
+        whole = isinstance(setting.default, int)
+        if type(value) not in ((int,) if whole else (int, float)) or not limits[0] <= value < limits[1]:
+            below = f" and below {limits[1]}" if limits[1] < inf else ""
+            raise ValueError(f"{key} must be a {'whole ' * whole}number of at least {limits[0]}{below}")
+        return value if whole else float(value)
+    if not isinstance(value, list) or not all(isinstance(word, str) and word.isalnum() for word in value):
+        raise ValueError(f"{key} must be a list of single words")
+    return [word.lower() for word in value]

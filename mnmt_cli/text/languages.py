@@ -1,0 +1,59 @@
+"""All that a corpus or a model knows of its languages."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mnmt_cli.text.processing import TextProcessing
+from mnmt_cli.text.vocabulary import Table
+
+Direction = tuple[str, str]  # source language, target language
+
+
+@dataclass(frozen=True)
+class Languages:
+    """Pieces and words are listed by language. The first direction is the default."""
+
+    directions: list[Direction]
+    language_codes: bool
+    lowercase_target: bool
+    bpe_codes: str
+    source_pieces: dict[str, list[str]]
+    target_pieces: dict[str, list[str]]
+    known_words: dict[str, list[str]]
+    longest_sentence: int
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.source_pieces, self.target_pieces, self.language_codes)
+
+    def text(self, direction: Direction | None = None) -> TextProcessing:
+        source, target = direction = direction or self.directions[0]
+        if direction not in self._texts:
+            self._texts[direction] = TextProcessing(
+                source,
+                target,
+                self.bpe_codes,
+                self.source_pieces[source],
+                self.target_pieces[target],
+                self.known_words[source],
+                self.longest_sentence,
+                self.table.vocabulary(source, target),
+            )
+        return self._texts[direction]
+
+    def describe_directions(self) -> str:
+        return " or ".join(f"from {source} to {target}" for source, target in self.directions)
+
+    @cached_property
+    def _texts(self) -> dict[Direction, TextProcessing]:
+        return {}
+
+
+def from_one_direction(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 of the corpus and checkpoint formats had one source and one target language."""
+    source, target = old["source_language"], old["target_language"]
+    sides = {"source_pieces": source, "known_words": source, "target_pieces": target}
+    kept = {key: value for key, value in old.items() if not key.endswith("_language")}
+    listed = {key: {language: old[key]} for key, language in sides.items() if key in old}
+    return kept | listed | {"directions": [(source, target)], "language_codes": False}

@@ -1,0 +1,85 @@
+"""A split's examples. Lines, features and alignments stay on disk until a batch needs them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from mnmt_cli.batching import SourceLine
+from mnmt_cli.corpus.folder import Corpus, Pair
+from mnmt_cli.corpus.index import IndexedPairs
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.settings import TrainingConfig
+from mnmt_cli.text.bpe import join_pieces
+from mnmt_cli.text.languages import Languages
+from mnmt_cli.training.epochs import ENTRY, Entries
+from mnmt_cli.training.examples import hideable_spans, vary
+from mnmt_cli.wra.aligner import Aligner, Similarities, WordVectors
+from mnmt_cli.wra.alignments import Alignments
+
+Example = tuple[SourceLine, list[int]]
+
+
+class Split:
+    """`entries` lists the lines of a length to train on. Given vectors in place of alignments, it aligns as it goes."""
+
+    def __init__(
+        self,
+        name: str,
+        config: TrainingConfig,
+        corpus: Corpus,
+        languages: Languages,
+        store: RegionStore | None,
+        aligned: Alignments | WordVectors | None,
+    ) -> None:
+        self._name, self._languages, self._store, self._hide = name, languages, store, set(config.hide_words)
+        self._own_pieces = languages is corpus.languages
+        self._alignments = aligned if isinstance(aligned, Alignments) else None
+        self._aligners = {}
+        if isinstance(aligned, WordVectors):
+            self._aligners = {pair: Aligner(aligned, languages, pair) for pair in languages.directions}
+        targets, longest = list(languages.target_pieces), config.max_length
+        rows = (
+            (line, len(pair.source), len(pair.target), targets.index(pair.direction[1]), *self._has(pair), 0, False, 0)
+            for line, pair in enumerate(map(self._in_model_pieces, corpus.pairs(name)))
+            if 0 < len(pair.source) <= longest and 0 < len(pair.target) <= longest
+        )
+        self.entries = np.fromiter(rows, ENTRY)
+        if not len(self.entries):
+            raise DataError(f"{corpus.folder}: no {name} line has 1 to max_length={longest} pieces")
+        self._pairs = IndexedPairs(corpus, name)
+
+    def pair(self, line: int) -> Pair:
+        return self._in_model_pieces(self._pairs[line])
+
+    def examples(self, entries: Entries) -> Iterator[Example]:
+        for line, photo, hide_rate, copy, seed in entries[["line", "photo", "hide_rate", "copy", "seed"]].tolist():
+            pair, features, similarities = self.pair(line), None, None
+            if self._store and photo:
+                features, similarities = self._store.features(pair.image), self._similarities(line, pair, self._store)
+            if hide_rate or copy:
+                random = Random(seed)
+                hidden = [span for span in hideable_spans(pair, self._hide) if random.random() < hide_rate]
+                pair, similarities = vary(pair, similarities, hidden, random if copy else None)
+            vocabulary = self._languages.text(pair.direction).vocabulary
+            source = SourceLine(vocabulary.encode(pair.source), features, similarities, vocabulary.target)
+            yield source, vocabulary.encode_target(pair.target)
+
+    def _similarities(self, line: int, pair: Pair, store: RegionStore) -> Similarities | None:
+        if self._alignments:
+            return self._alignments.matrix(self._name, line)
+        return self._aligners[pair.direction](store[pair.image].concepts, pair.source) if self._aligners else None
+
+    def _in_model_pieces(self, pair: Pair) -> Pair:
+        if self._own_pieces:
+            return pair
+        text, target = self._languages.text(pair.direction), join_pieces(pair.target)
+        target = [word.lower() for word in target] if self._languages.lowercase_target else target
+        return replace(pair, source=text.segment_source(join_pieces(pair.source)), target=text.segment_target(target))
+
+    def _has(self, pair: Pair) -> tuple[bool, bool]:
+        """A photo, and words to hide."""
+        illustrated = self._store is not None and bool(pair.image)
+        return illustrated, illustrated and bool(hideable_spans(pair, self._hide))

@@ -1,0 +1,52 @@
+"""Every preset and ablation at toy size, and lines to feed them."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+
+from mnmt_cli.batching import SourceLine
+from mnmt_cli.config import load_config, preset_names
+from mnmt_cli.core.model import Model
+from mnmt_cli.settings import ModelConfig
+from mnmt_cli.text.vocabulary import CONTROLS, Table
+
+CPU = torch.device("cpu")
+TABLE = Table({"en": "stuvwxyz"}, {"de": "abcdefgh"}, coded=False)
+SIZES = {"layers": 2, "width": 16, "feed_forward": 24, "heads": 2, "encoder_width": 5, "decoder_width": 12}
+SHAPE = ModelConfig(**SIZES)
+PRESETS = [replace(load_config(name).model, **SIZES) for name in preset_names()]
+ABLATIONS = [
+    replace(load_config(f"w2r-{alignment}-{body}").model, **SIZES, direction=direction, fusion=fusion)
+    for body, alignment, direction, fusion in product(
+        ("rnn", "trans"), ("soft", "hard"), ("w2r", "r2w", "both"), ("concat", "sum", "multiply")
+    )
+]
+MIXED = [replace(SHAPE, body=body, image="regions", alignment="hard", direction="both") for body in ("cgru", "deepgru")]
+EVERY = list(dict.fromkeys([*PRESETS, *ABLATIONS, *MIXED]))
+VISUAL = [config for config in EVERY if config.uses_images]
+ALIGNED = [config for config in EVERY if config.uses_alignment]
+
+
+def over(configs):
+    keys = "body", "norm", "image", "projection", "alignment", "direction", "fusion"
+    return pytest.mark.parametrize("config", configs, ids=lambda config: "-".join(getattr(config, key) for key in keys))
+
+
+def build(config, table=TABLE):
+    torch.manual_seed(0)
+    return Model(config, len(table), table.output_size, feature_width=6).eval()
+
+
+def line(seed, words, regions):
+    random = np.random.default_rng(seed)
+    tokens = random.integers(len(CONTROLS), len(TABLE), words).tolist()
+    if not regions:
+        return SourceLine(tokens)
+    features, similarities = random.normal(size=(regions, 6)), random.uniform(-1, 1, (regions, words))
+    return SourceLine(tokens, features.astype(np.float16), similarities.astype(np.float16))
+
+
+LINES = [line(0, 5, 4), line(1, 2, 0), line(2, 7, 2)]

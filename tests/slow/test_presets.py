@@ -1,0 +1,94 @@
+"""Every preset at its paper's size, and the recipes at toy size."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from toy import sets, write
+
+from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.config import preset_names
+from mnmt_cli.formats.regions import DetectorSpec, Regions
+from mnmt_cli.formats.store_writer import extend_store
+from mnmt_cli.streams import read_lines, write_lines
+
+pytestmark = pytest.mark.slow
+RECIPES = Path(__file__).parents[2] / "recipes"
+SPLITS = {"train": 24, "val": 2, "test_2016_flickr": 2, "test_2017_flickr": 2}
+CAPTIONS = {"en": "A dog runs {}.", "de": "Ein Hund rennt {}.", "fr": "Un chien court {}."}
+TOY = "--small", *sets("layers=1", "width=8", "epochs=1")
+CELLS = {"3.1": 6, "3.2": 6, "4.1": 8, "4.2": 8, "4.3": 12, "4.4": 12, "4.5": 12, "4.6": 12}
+
+
+@pytest.fixture(scope="module")
+def multi30k(mnmt, tmp_path_factory):
+    """A generated folder in Multi30k's layout, with features of the thesis's width."""
+    folder, random = tmp_path_factory.mktemp("multi30k"), np.random.default_rng(0)
+    for part in ("raw", "image_splits"):
+        (folder / part).mkdir()
+    for split, size in SPLITS.items():
+        write_lines(folder / f"image_splits/{split}.txt", (f"{n}.jpg" for n in range(size)))
+        for language, caption in CAPTIONS.items():
+            write_lines(folder / f"raw/{split}.{language}.gz", map(caption.format, range(size)))
+    for name, count, objects in (("regions", 36, ["dog"]), ("grid", 49, [])):
+        with extend_store(folder / name, DetectorSpec(name, "", count, 2048, {}, objects, [])) as store:
+            for n in range(SPLITS["train"]):
+                features = random.random((count, 2048))
+                store.add(f"{n}.jpg", "", Regions.of([[0, 0, 1, 1]] * count, ["dog"] * count, [1] * count, features))
+    write(folder / "words.vec", ["2 2", "dog 1 0", "runs 1 1"])
+    mnmt("prepare", "--multi30k", folder, "--from", "en", "--to", "de", "-o", folder / "corpus")
+    inputs = "--corpus", folder / "corpus", "--regions", folder / "regions", "--vectors", folder / "words.vec"
+    mnmt("build-wra", *inputs, "-o", folder / "wra")
+    return folder
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_a_preset_at_full_size_takes_steps_and_translates(mnmt, world, multi30k, tmp_path, preset):
+    needs_regions, needs_alignment = world.image_inputs(preset)
+    regions = ["--regions", multi30k / ("grid" if preset.startswith("ga-") else "regions")] * bool(needs_regions)
+    inputs = "--corpus", multi30k / "corpus", *regions, *["--wra", multi30k / "wra"] * bool(needs_alignment)
+    mnmt("train", "--preset", preset, *inputs, *sets("epochs=1", "batch_lines=8"), "-o", tmp_path / "m.pt")
+    assert Checkpoint.load(tmp_path / "m.pt").history["epochs"][0]["step"] == 3
+    photo = [*regions, "--image", "0.jpg"] * bool(regions)
+    assert mnmt("translate", "--ckpt", tmp_path / "m.pt", *photo, stdin="A dog runs.").lines[0]
+    (tmp_path / "m.pt").unlink()
+
+
+@pytest.fixture(scope="module")
+def recipe(multi30k, command_server):
+    def run(name, *arguments):
+        stores = {"REGIONS": multi30k / "regions", "GRID": multi30k / "grid", "VECTORS": multi30k / "words.vec"}
+        settings = {"SEEDS": "1", "PATH": f"{command_server}:{os.environ['PATH']}"} | stores
+        command = RECIPES / name, multi30k, *arguments
+        return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("grids")
+
+
+@pytest.mark.parametrize(
+    ("grid", "cells"), [*((f"table-{n}", cells) for n, cells in CELLS.items()), ("multilingual", 4)]
+)
+def test_a_grid_runs_and_then_skips_its_finished_cells(recipe, work, grid, cells):
+    first = recipe(f"grids/{grid}.sh", work, *TOY)
+    assert first.returncode == 0, first.stderr
+    names = {json.loads(line)["name"] for line in first.stdout.splitlines()}
+    assert len({name for name in names if name.endswith("test_2016_flickr")}) == cells
+    again = recipe(f"grids/{grid}.sh", work, *TOY)
+    assert (again.stdout, again.stderr) == (first.stdout, "")
+    assert "other options" in recipe(f"grids/{grid}.sh", work, "--small").stderr
+
+
+def test_back_translation(recipe, tmp_path):
+    german = write(tmp_path / "de", ["Ein Hund.", "Ein Hund rennt."])
+    run = recipe("back-translation.sh", german, tmp_path / "work", *TOY)
+    assert run.returncode == 0, run.stderr
+    assert len(list(read_lines(tmp_path / "work/mixed/train.src"))) == SPLITS["train"] + 2
+    assert "init" in Checkpoint.load(tmp_path / "work/final.pt").history["inputs"]

@@ -1,0 +1,183 @@
+"""Several languages in one corpus and one model, and going on from a checkpoint."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from models import CPU, LINES, MIXED, SHAPE, build, over
+from runs import accuracy, same_weights, stop_after
+from toy import SCHEDULE, sets, write
+from toy import SHAPE as TOY_SHAPE
+
+from mnmt_cli.batching import collate_sources
+from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.corpus.folder import Corpus
+from mnmt_cli.text.bpe import join_pieces
+from mnmt_cli.text.vocabulary import CONTROLS, END, Table
+from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.wra.alignments import Alignments
+
+FRENCH = {"A": "Un", "dog": "chien", "bird": "oiseau", "fish": "poisson", "sleeps": "dort", "jumps": "saute"}
+FRENCH |= {"waits": "attend", "here": "ici"}
+PIECES = {"en": ["in", "dog"], "fr": ["in", "chien"]}, {"de": ["in", "Hund", "an"], "fr": ["chien", "an"]}
+
+
+def french(lines):
+    return [re.sub(r"\w+", lambda word: FRENCH[word[0]], line) for line in lines]
+
+
+@pytest.fixture(scope="module")
+def texts(world):
+    for split in ("train", "val", "test"):
+        write(world / f"{split}.fr", french(world.lines(f"{split}.en")))
+
+    def options(*directions, validated=True):
+        named = [("--", "train"), ("--val-", "val")][: 1 + validated]
+        return [
+            part
+            for source, target in directions
+            for prefix, split in named
+            for option, suffix in (("source", source), ("target", target), ("image-list", "images"))
+            for part in (prefix + option, world / f"{split}.{suffix}")
+        ] + [part for source, target in directions for part in ("--from", source, "--to", target)]
+
+    return options
+
+
+@pytest.fixture(scope="module")
+def three(mnmt, world, texts, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("three")
+    mnmt("prepare", *texts(("en", "de"), ("fr", "de"), ("en", "fr")), "-o", folder / "corpus")
+    mnmt("build-wra", "--corpus", folder / "corpus", "--regions", world / "regions", "-o", folder / "wra")
+    return folder
+
+
+def directions(folder, split="train"):
+    return Counter("-".join(pair.direction) for pair in Corpus(folder).pairs(split))
+
+
+@pytest.mark.parametrize("coded", [True, False])
+def test_language_codes_give_each_language_its_own_rows(coded):
+    table = Table(*PIECES, coded)
+    english, from_french, to_french = (table.vocabulary(*pair) for pair in (("en", "de"), ("fr", "de"), ("en", "fr")))
+    assert (english.encode(["in"]) != from_french.encode(["in"])) == coded
+    assert from_french.encode(["chien"]) == to_french.target.rows[to_french.encode_target(["chien"])].tolist()
+    assert to_french.decode(range(len(to_french.target.rows))) == [*CONTROLS, "chien", "an"]
+    assert len(table) == len(CONTROLS) + (8 if coded else 5) + 2
+    assert {english.target.tag, to_french.target.tag} == {len(table) - 2, len(table) - 1}
+
+
+@over([SHAPE, *MIXED])
+def test_the_tag_is_read_but_is_no_word_and_only_its_language_is_written(config):
+    table = Table({"en": "stuvwxyz"}, {"de": "abcdefgh", "fr": "ijk"}, coded=True)
+    model, target = build(config, table), table.vocabulary("en", "fr").target
+    lines = [replace(line, target=target) for line in LINES]
+    source = collate_sources(lines, CPU)
+    assert source.tokens[0, 5:7].tolist() == [target.tag, END] and source.words.sum(dim=1).tolist() == [5, 2, 7]
+    assert torch.equal(model.output_weight(source)[-3:, :16], model.embedding.weight[17:20])
+    assert all(max(best.tokens) < len(CONTROLS) + 3 for best in search_lines(model, lines, beam=4))
+
+
+@pytest.mark.parametrize("preset", ["small-w2r", "w2r-soft-rnn"])
+def test_one_model_translates_three_directions_and_looks_at_the_photo(mnmt, refused, world, three, tmp_path, preset):
+    inputs = "--corpus", three / "corpus", "--wra", three / "wra"
+    mnmt("train", *world.preset_options(preset), *inputs, *sets("epochs=8"), "-o", tmp_path / "m.pt")
+    assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
+    command = "translate", "--ckpt", tmp_path / "m.pt"
+    assert mnmt(*command, "--to", "fr", "-i", world / "test.en").lines == world.lines("test.fr")
+    photos = "--regions", world / "regions", "--image-list", world / "test.images"
+    outputs = mnmt(*command, "--from", "fr", *photos, "-i", world / "test.fr").lines
+    assert np.mean(np.array(outputs) == world.lines("test.de")) > 0.9
+    assert mnmt(*command, "--to", "fr", stdin="<2de> ...\n...").lines[1] == "..."
+    assert "from en to de or from fr to de or" in refused(*command, "--from", "fr", "--to", "fr", code=2)
+    last = json.loads((tmp_path / "m.pt.metrics.jsonl").read_text().splitlines()[-1])
+    assert list(last["val_bleu_by_direction"]) == ["en-de", "fr-de", "en-fr"]
+
+
+def test_only_english_is_aligned_unless_the_vectors_are_cross_lingual(mnmt, world, three, tmp_path):
+    assert (
+        Alignments(three / "wra").matrix("train", 1).any() and not Alignments(three / "wra").matrix("train", 401).any()
+    )
+    vectors = write(tmp_path / "v.vec", ["4 2", "dog 1 0", "bird 1 0", "fish 1 0", "un 1 1"])
+    command = "build-wra", "--corpus", three / "corpus", "--regions", world / "regions", "--vectors", vectors
+    for options, aligned in (([], False), (["--cross-lingual"], True)):
+        mnmt(*command, *options, "-o", tmp_path / "wra")
+        assert Alignments(tmp_path / "wra").matrix("train", 401).any() == aligned
+
+
+def test_mix_source_adds_each_target_side_once_with_its_photos(mnmt, texts, tmp_path):
+    mnmt("prepare", *texts(("en", "de"), ("fr", "de")), "--mix-source", "-o", tmp_path / "c")
+    assert directions(tmp_path / "c") == {"en-de": 400, "fr-de": 400, "de-de": 400}
+    assert directions(tmp_path / "c", "val") == {"en-de": 20, "fr-de": 20}
+    pairs = list(Corpus(tmp_path / "c").pairs("train"))
+    assert (pairs[801].target, pairs[801].image) == (pairs[1].target, "train1.jpg")
+    assert join_pieces(pairs[801].source) == [word.lower() for word in join_pieces(pairs[1].target)]
+
+
+def test_monolingual_text_may_come_down_a_pipe(mnmt, texts, tmp_path):
+    mnmt("prepare", *texts(("en", "de")), "--monolingual", "-", "-o", tmp_path / "c", stdin="Eine Katze.\nKein Tier.\n")
+    assert directions(tmp_path / "c") == {"en-de": 400, "de-de": 2} and Corpus(tmp_path / "c").languages.language_codes
+
+
+def test_the_doubled_corpus_is_the_plain_one_twice(mnmt, world, texts, tmp_path):
+    mnmt("prepare", *texts(("en", "de")), "--double", "-o", tmp_path / "c")
+    doubled, plain = Corpus(tmp_path / "c"), Corpus(world / "corpus")
+    assert doubled.languages == plain.languages and doubled.sizes == {"train": 800, "val": 20}
+    assert list(doubled.pairs("train")) == 2 * list(plain.pairs("train"))
+
+
+def test_held_out_translations_train_in_no_direction(mnmt, tmp_path):
+    files = {language: write(tmp_path / language, [f"{language} line {n}" for n in range(60)]) for language in "ABC"}
+    sides = "--source", files["A"], "--source", files["B"], "--target", files["C"], "--monolingual", files["C"]
+    mnmt("prepare", *sides, "--from", "en,fr", "--to", "de", "--mix-source", "--double", "-o", tmp_path / "c")
+    train, held_out = ({tuple(pair.target) for pair in Corpus(tmp_path / "c").pairs(name)} for name in ("train", "val"))
+    assert (len(train), len(held_out)) == (57, 3) and not train & held_out
+
+
+def test_options_that_do_not_pair_up_are_refused(refused, texts, world, tmp_path):
+    command = "prepare", *texts(("en", "de"), ("en", "fr")), "-o", tmp_path / "c"
+    assert "give --from once, or once for each --source (2)" in refused(*command, "--from", "en", code=2)
+    assert "--monolingual-lang" in refused(*command, "--monolingual", world / "test.de", code=2)
+    assert "--monolingual-lang" in refused(*command, "--monolingual-lang", "de", code=2)
+
+
+@pytest.fixture(scope="module")
+def in_domain(mnmt, world, tmp_path_factory):
+    """Dogs have become birds, and the corpus has other pieces than the model."""
+    folder = tmp_path_factory.mktemp("in-domain")
+    german = write(folder / "de", [line.replace("Hund", "Vogel") for line in world.lines("train.de")])
+    sides = "--source", world / "train.en", "--target", german, "--image-list", world / "train.images"
+    mnmt("prepare", *sides, "--from", "en", "--to", "de", "--merges", 3, "-o", folder / "corpus")
+    return "--corpus", folder / "corpus", "--regions", world / "regions"
+
+
+def test_init_goes_on_in_the_checkpoint_s_own_pieces(mnmt, world, toy_model, in_domain, tmp_path, monkeypatch):
+    command = "train", "--init", toy_model, *in_domain, *sets("epochs=3"), "-o"
+    mnmt(*command, tmp_path / "m.pt")
+    assert Checkpoint.load(tmp_path / "m.pt").languages == Checkpoint.load(toy_model).languages
+    photos = "--regions", world / "regions", "--image-list", world / "test.images"
+    outputs = mnmt("translate", "--ckpt", tmp_path / "m.pt", *photos, "-i", world / "test.en").lines
+    assert np.mean(np.array(outputs) == [line.replace("Hund", "Vogel") for line in world.lines("test.de")]) > 0.9
+    assert "already trained" in mnmt(*command, tmp_path / "m.pt").err
+    with monkeypatch.context() as patch:
+        stop_after(patch, 5, SystemExit(143))
+        mnmt(*command, tmp_path / "parts.pt", code=143)
+    mnmt(*command, tmp_path / "parts.pt")
+    assert same_weights(tmp_path / "m.pt", tmp_path / "parts.pt")
+
+
+def test_init_starts_from_the_weights(mnmt, toy_model, in_domain, tmp_path):
+    mnmt("train", "--init", toy_model, *in_domain, *sets("epochs=1", "learning_rate=0"), "-o", tmp_path / "m.pt")
+    assert same_weights(tmp_path / "m.pt", toy_model)
+
+
+def test_init_refuses_what_it_cannot_keep(refused, toy_model, in_domain, three, tmp_path):
+    command = "train", "--init", toy_model, *in_domain, "-o", tmp_path / "m.pt"
+    assert "keeps the checkpoint's width=32" in refused(*command, *sets("width=64"), code=2)
+    assert "goes from fr to de" in refused(*command, "--corpus", three / "corpus")
+    assert "also an input" in refused(*command, "-o", toy_model, code=2)
+    assert "keeps" in refused(*command, "--preset", "small-text", *sets(*TOY_SHAPE, *SCHEDULE), code=2)
