@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+DETECTRON2 ?= .venv-detectron2
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow test-detectron2 lint
 
 demo: $(INSTALLED)
 	$(BIN)/mnmt demo
@@ -13,6 +14,16 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow
+
+# detectron2 is not on PyPI. conda-forge's build brings torch 2.10, the oldest that mnmt supports.
+test-detectron2: $(DETECTRON2)/.installed
+	$(DETECTRON2)/bin/pytest tests/test_detectron2.py tests/test_fast_paths.py
+
+$(DETECTRON2)/.installed: pyproject.toml
+	test -d $(DETECTRON2) || micromamba create --yes --quiet --prefix $(abspath $(DETECTRON2)) -c conda-forge 'detectron2=0.6=cpu_py312*' pip
+	$(DETECTRON2)/bin/pip install --quiet --editable '.[dev]'
+	$(DETECTRON2)/bin/python -c 'import detectron2.modeling'
+	touch $@
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
