@@ -1,6 +1,9 @@
 """Grid features from a real ImageNet ResNet."""
 
 import io
+import shutil
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -61,11 +64,29 @@ def test_the_default_is_torchvision_s_resnet_101_downloaded_once(mnmt, work, tmp
     assert RegionStore(tmp_path / "store")["1.jpg"].features.shape == (49, 2048)
 
 
+def test_shards_that_run_at_once_again_or_after_a_change_end_as_one_run_does(mnmt, work, weights, tmp_path):
+    shutil.copytree(work / "photos", tmp_path / "photos")
+    options = "--detector", "grid", "--detector-config", "resnet18", "--detector-weights", weights
+    command = ["extract-regions", "--images", tmp_path / "photos", *options, "-o", tmp_path / "out/store", "--shard"]
+    shards = [subprocess.Popen([sys.executable, "-m", "mnmt_cli", *command, f"{n}/2"]) for n in (1, 2)]
+    assert [shard.wait() for shard in shards] == [0, 0]
+    assert (tmp_path / "out/store/regions.jsonl").read_bytes() == (work / "regions/regions.jsonl").read_bytes()
+    assert mnmt(*command, "1/2").err == ""
+    for name in ("1.jpg", "0.jpg"):
+        shutil.copy(work / "photos/2.jpg", tmp_path / "photos" / name)
+    assert "waits for 1 more photo" in mnmt(*command, "2/2").err
+    mnmt(*command, "1/2")
+    store = RegionStore(tmp_path / "out/store")
+    assert len(store) == 4 and store.digest("0.jpg") == store.digest("1.jpg") == store.digest("2.jpg")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["store"]
+
+
 def test_wrong_weights_and_options_are_refused(refused, work, weights, tmp_path):
     command = "extract-regions", "--images", work / "photos", "--detector", "grid", "-o", tmp_path / "store"
     assert "not this detector's weights" in refused(*command, "--detector-weights", weights)
     assert "not a weights file" in refused(*command, "--detector-weights", work / "en")
     assert "--max-regions would be ignored" in refused(*command, "--max-regions", 5, code=2)
+    assert "--detector-weights would" in refused(*command, "--detector", "owlvit", "--weights", weights, code=2)
     torch.save(torchvision.models.resnet18().state_dict(), tmp_path / "other.pth")
     translate = "translate", "--ckpt", work / "m.pt", "--image", work / "photos/1.jpg"
     assert "not the detector weights" in refused(

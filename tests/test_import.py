@@ -139,6 +139,17 @@ def test_a_grid_with_its_channels_first(imported, names, tmp_path):
     assert np.array_equal(store["b.jpg"].features[6], grids[1, :, 1, 2])
 
 
+@pytest.mark.parametrize(
+    ("shape", "regions", "is_grid"), [((100, 8), 100, False), ((49, 8), 49, True), ((3, 3, 8), 9, True)]
+)
+def test_regions_and_grids_are_told_apart(imported, rejected, names, tmp_path, shape, regions, is_grid):
+    np.save(tmp_path / "f.npy", np.ones((2, *shape), np.float16))
+    if is_grid:
+        assert "would crop" in rejected(tmp_path / "f.npy", *names, "--max-regions", 4, code=2)
+    detector = imported(tmp_path / "f.npy", *names).detector
+    assert (detector.regions, detector.width, detector.is_grid) == (regions, 8, is_grid)
+
+
 def test_a_bare_tensor(imported, names, tmp_path):
     torch.save(torch.tensor(FEATURES).float(), tmp_path / "train.pth")
     assert np.array_equal(imported(tmp_path / "train.pth", *names)["b.jpg"].features, FEATURES[1])

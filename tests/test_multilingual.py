@@ -14,7 +14,8 @@ from toy import SCHEDULE, sets, write
 from toy import SHAPE as TOY_SHAPE
 
 from mnmt_cli.batching import collate_sources
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.config import load_config
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.vocabulary import CONTROLS, END, Table
@@ -130,12 +131,34 @@ def test_the_doubled_corpus_is_the_plain_one_twice(mnmt, world, texts, tmp_path)
     assert list(doubled.pairs("train")) == 2 * list(plain.pairs("train"))
 
 
-def test_held_out_translations_train_in_no_direction(mnmt, tmp_path):
-    files = {language: write(tmp_path / language, [f"{language} line {n}" for n in range(60)]) for language in "ABC"}
-    sides = "--source", files["A"], "--source", files["B"], "--target", files["C"], "--monolingual", files["C"]
-    mnmt("prepare", *sides, "--from", "en,fr", "--to", "de", "--mix-source", "--double", "-o", tmp_path / "c")
-    train, held_out = ({tuple(pair.target) for pair in Corpus(tmp_path / "c").pairs(name)} for name in ("train", "val"))
-    assert (len(train), len(held_out)) == (57, 3) and not train & held_out
+def test_held_out_sentences_train_in_no_direction(mnmt, tmp_path):
+    english, german = (write(tmp_path / side, [f"{side} line {n}" for n in range(60)]) for side in "ab")
+    shifted = [write(tmp_path / f"{side}2", [f"{side} line {(n + 1) % 60}" for n in range(60)]) for side in "ba"]
+    sides = "--source", english, "--target", german, "--source", shifted[0], "--target", shifted[1]
+    extra = "--monolingual", german, "--monolingual-lang", "de", "--mix-source", "--double"
+    mnmt("prepare", *sides, "--from", "en,de", "--to", "de,en", *extra, "-o", tmp_path / "c")
+    train, held_out = (
+        {
+            " ".join(join_pieces(side))
+            for pair in Corpus(tmp_path / "c").pairs(name)
+            for side in (pair.source, pair.target)
+        }
+        for name in ("train", "val")
+    )
+    assert (len(train), len(held_out)) == (108, 12) and not train & held_out
+    assert directions(tmp_path / "c", "val") == {"en-de": 3, "de-en": 3}
+    assert directions(tmp_path / "c") == {"en-de": 108, "de-en": 108, "de-de": 216, "en-en": 108}
+
+
+def test_one_source_serves_several_targets(mnmt, world, texts, tmp_path):
+    files = [
+        part
+        for prefix, split in (("--", "train"), ("--val-", "val"))
+        for option, language in (("source", "en"), ("target", "de"), ("target", "fr"))
+        for part in (prefix + option, world / f"{split}.{language}")
+    ]
+    mnmt("prepare", *files, "--from", "en", "--to", "de", "--to", "fr", "-o", tmp_path / "c")
+    assert directions(tmp_path / "c", "val") == {"en-de": 20, "en-fr": 20}
 
 
 def test_options_that_do_not_pair_up_are_refused(refused, texts, world, tmp_path):
@@ -158,7 +181,7 @@ def in_domain(mnmt, world, tmp_path_factory):
 def test_init_goes_on_in_the_checkpoint_s_own_pieces(mnmt, world, toy_model, in_domain, tmp_path, monkeypatch):
     command = "train", "--init", toy_model, *in_domain, *sets("epochs=3"), "-o"
     mnmt(*command, tmp_path / "m.pt")
-    assert Checkpoint.load(tmp_path / "m.pt").languages == Checkpoint.load(toy_model).languages
+    assert Checkpoint.load(tmp_path / "m.pt").languages.bpe_codes == Checkpoint.load(toy_model).languages.bpe_codes
     photos = "--regions", world / "regions", "--image-list", world / "test.images"
     outputs = mnmt("translate", "--ckpt", tmp_path / "m.pt", *photos, "-i", world / "test.en").lines
     assert np.mean(np.array(outputs) == [line.replace("Hund", "Vogel") for line in world.lines("test.de")]) > 0.9
@@ -168,6 +191,21 @@ def test_init_goes_on_in_the_checkpoint_s_own_pieces(mnmt, world, toy_model, in_
         mnmt(*command, tmp_path / "parts.pt", code=143)
     mnmt(*command, tmp_path / "parts.pt")
     assert same_weights(tmp_path / "m.pt", tmp_path / "parts.pt")
+
+
+def test_init_learns_which_words_are_known_and_skips_what_it_cannot_write(mnmt, tmp_path):
+    english, german = ["A Zorblat sleeps."] * 20, ["Ein Hund schläft."] * 18 + ["Ein 犬 schläft.", "Ein Hund."]
+    sides = "--source", write(tmp_path / "en", english), "--target", write(tmp_path / "de", german)
+    mnmt("prepare", *sides, "--from", "en", "--to", "de", "-o", tmp_path / "c")
+    shape = Checkpoint.load(BUNDLED)
+    text_only = replace(
+        shape, config=load_config("small-text", None, ["width=8", "layers=1"]), detector=None, vectors=None
+    )
+    replace(text_only, weights=text_only.new_model().state_dict()).save(tmp_path / "old.pt")
+    command = "train", "--init", tmp_path / "old.pt", "--corpus", tmp_path / "c", *sets("epochs=1")
+    assert "skipping 1 training lines" in mnmt(*command, "-o", tmp_path / "m.pt").err
+    before, after = (one.languages.text().encode(english[0])[0] for one in (shape, Checkpoint.load(tmp_path / "m.pt")))
+    assert before.copies and not after.copies
 
 
 def test_init_starts_from_the_weights(mnmt, toy_model, in_domain, tmp_path):

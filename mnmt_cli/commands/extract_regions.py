@@ -2,7 +2,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from mnmt_cli.commands.options import Arithmetic, DetectorDir, DetectorWeights, Device, Precision, Share, Threads
 from mnmt_cli.console import say
@@ -20,6 +20,7 @@ class Detector(StrEnum):
 
 
 def extract_regions(
+    context: Context,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The region store to make or extend.")],
     images: Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")] = None,
     image_list: Annotated[
@@ -67,11 +68,25 @@ def extract_regions(
     Example: mnmt extract-regions --images photos -o regions
     """
     require_stdin_once(features, image_list, objects, attributes)
+    # The environment may name weights for another detector; the command line may not.
+    typed = {
+        n
+        for n in ("detector_dir", "detector_weights")
+        if getattr(context.get_parameter_source(n), "name", "") == "COMMANDLINE"
+    }
+    typed -= set() if features else {"detector_dir" if detector in (None, Detector.owlvit) else "detector_weights"}
+    _refuse("--import" if features else f"--detector {detector or 'owlvit'}", **dict.fromkeys(typed, True))
     if features:
         from mnmt_cli.vision.importing import Import
 
-        unused = {"images": images, "detector": detector, "detector-config": detector_config, "input-size": input_size}
-        _refuse("--import", **unused, shard=shard)
+        _refuse(
+            "--import",
+            images=images,
+            detector=detector,
+            detector_config=detector_config,
+            input_size=input_size,
+            shard=shard,
+        )
         Import(features, image_list, *_read_labels(objects, attributes), origin or "").into(output, max_regions)
         return
     if not images:
@@ -97,7 +112,9 @@ def extract_regions(
     if not shard:
         fill_store(output, model, images, digests)
     elif waiting := fill_shard(output, model, images, photos, shard):
-        say(f"shard {shard.number} of {shard.count} is done; {output} waits for {waiting} more")
+        say(
+            f"shard {shard.number} of {shard.count} is done; {output} waits for {waiting} more photo{'s' * (waiting > 1)}"
+        )
 
 
 def _describe(
@@ -115,11 +132,11 @@ def _describe(
     if detector is Detector.owlvit:
         from mnmt_cli.vision.owlvit import ATTRIBUTES, OBJECTS
 
-        _refuse("--detector owlvit", **{"detector-config": config})
+        _refuse("--detector owlvit", detector_config=config)
         settings = {"input_size": side or 448, "overlap": 0.6}
         labels = _read_queries(objects or OBJECTS), _read_queries(attributes or ATTRIBUTES)
     elif detector is Detector.grid:
-        _refuse("--detector grid", objects=objects, attributes=attributes, **{"max-regions": regions})
+        _refuse("--detector grid", objects=objects, attributes=attributes, max_regions=regions)
         settings, labels = {"config": config or "resnet101", "input_size": side or 224}, ([], [])
     else:
         settings, labels = {"config": config or "visual-genome", "input_size": side}, _read_labels(objects, attributes)
@@ -129,7 +146,7 @@ def _describe(
 def _refuse(beside: str, **options: object) -> None:
     for name, value in options.items():
         if value:
-            raise UsageError(f"--{name} would be ignored beside {beside}")
+            raise UsageError(f"--{name.replace('_', '-')} would be ignored beside {beside}")
 
 
 def _read_queries(path: Path) -> list[str]:

@@ -66,13 +66,13 @@ def prepare(
     elif source and target and not multi30k:
         texts = [{TRAIN: files} for files in _parallel_files("--", languages, source, target, image_list)]
         if val_source and val_target:  # they go with the first training texts
-            first = zip(*(text[TRAIN].direction for text in texts[: len(val_source)]), strict=True)
-            found = _parallel_files("--val-", tuple(map(list, first)), val_source, val_target, val_image_list)
-            if len(found) > len(texts):
-                raise UsageError("give --val-source at most as often as --source")
-            texts = [text | {VALIDATION: files} for text, files in zip(texts, found, strict=False)] + texts[
-                len(found) :
-            ]
+            validated = texts[: (count := max(len(val_source), len(val_target)))]
+            if count > len(texts):
+                raise UsageError("give no more validation texts than training texts")
+            first = tuple([text[TRAIN].direction[side] for text in validated] for side in (0, 1))
+            found = _parallel_files("--val-", first, val_source, val_target, val_image_list)
+            for text, files in zip(validated, found, strict=True):
+                text[VALIDATION] = files
         elif any(validation):
             raise UsageError("validation needs both --val-source and --val-target")
     else:

@@ -96,7 +96,8 @@ def train(
             kind = "a grid" if data.store.detector.is_grid else "regions"
             tell(f"note: image is {settings.model.image}, but {regions} holds {kind}")
         if data.skipped:
-            tell(f"skipping {data.skipped} training lines that are empty or longer than max_length")
+            foreign = ", or need pieces that the model lacks" if initial else ""
+            tell(f"skipping {data.skipped} training lines that are empty or longer than max_length{foreign}")
         if run.position.step:
             tell(f"resuming after step {run.position.step}")
         run.train(metrics, _report)

@@ -7,6 +7,7 @@ from mnmt_cli.corpus.folder import TRAIN, VALIDATION
 from mnmt_cli.corpus.sources import RawPair
 from mnmt_cli.corpus.spool import Spool
 from mnmt_cli.errors import DataError
+from mnmt_cli.text.languages import Direction
 
 Text = Mapping[str, Spool[RawPair]]  # one direction's splits
 
@@ -16,36 +17,45 @@ def mix(
 ) -> dict[str, Iterable[RawPair]]:
     """With `mix_source`, each target language also has its first text's target side as copies, photos included.
 
-    If no text has validation lines, some of the first are held out, and their translations train in no direction.
+    If no text has validation lines, some are held out of each direction's first text. No other text may
+    then bring their sentences back.
     """
-    held_out = [] if any(VALIDATION in text for text in parallel) else _evenly_spaced(parallel[0][TRAIN])
-    every, unseen = _spacing(len(parallel[0][TRAIN])), {pair.target for pair in held_out}
+    firsts: dict[Direction, Spool[RawPair]] = {}
+    for text in parallel:
+        firsts.setdefault(next(iter(text[TRAIN])).direction, text[TRAIN])
+    split = [] if any(VALIDATION in text for text in parallel) else list(firsts.values())
+    held_out = [list(islice(pairs, _spacing(pairs) - 1, None, _spacing(pairs))) for pairs in split]
+    unseen: set[str] = set()
+    for pairs, held in zip(split, held_out, strict=True):
+        unseen |= set(_sentences(held)).difference(_sentences(_rest(pairs)))
 
-    def training(text: Text) -> Iterator[RawPair]:
-        if held_out and text is parallel[0]:
-            return (pair for number, pair in enumerate(text[TRAIN], 1) if number % every)
-        return (pair for pair in text[TRAIN] if pair.target not in unseen)
+    def training(pairs: Spool[RawPair]) -> Iterator[RawPair]:
+        yield from (pair for pair in (_rest(pairs) if pairs in split else pairs) if unseen.isdisjoint(pair[:2]))
 
-    first = {next(iter(text[TRAIN])).direction[1]: text for text in reversed(parallel)} if mix_source else {}
+    copied = {target: pairs for (_, target), pairs in reversed(firsts.items())} if mix_source else {}
     copies = (
         RawPair(pair.target, pair.target, pair.image, (language, language))
-        for language, text in sorted(first.items())
-        for pair in training(text)
+        for language in sorted(copied)
+        for pair in training(copied[language])
     )
-    extra = (pair for pair in chain(*monolingual) if pair.target not in unseen)
     splits: dict[str, Iterable[RawPair]] = {
         name: chain.from_iterable([text[name] for text in parallel if name in text]) for name in chain(*parallel)
     }
-    splits[TRAIN] = chain(chain.from_iterable(map(training, parallel)), copies, extra)
-    return splits | ({VALIDATION: held_out} if held_out else {})
+    splits[TRAIN] = chain(*(training(text[TRAIN]) for text in parallel), copies, *map(training, monolingual))
+    return splits | ({VALIDATION: chain(*held_out)} if split else {})
 
 
-def _spacing(lines: int) -> int:
-    """One line in twenty, and at most 1,000."""
-    return max(20, -(-lines // 1000))
-
-
-def _evenly_spaced(pairs: Spool[RawPair]) -> list[RawPair]:
+def _spacing(pairs: Spool[RawPair]) -> int:
+    """One line in twenty is held out, and at most 1,000."""
     if len(pairs) < 20:
         raise DataError(f"{len(pairs)} lines are too few to hold some out; give --val-source and --val-target")
-    return list(islice(pairs, _spacing(len(pairs)) - 1, None, _spacing(len(pairs))))
+    return max(20, -(-len(pairs) // 1000))
+
+
+def _rest(pairs: Spool[RawPair]) -> Iterator[RawPair]:
+    every = _spacing(pairs)
+    yield from (pair for number, pair in enumerate(pairs, 1) if number % every)
+
+
+def _sentences(pairs: Iterable[RawPair]) -> Iterator[str]:
+    return (side for pair in pairs for side in pair[:2])

@@ -19,6 +19,7 @@ from mnmt_cli.formats.inert_pickle import load_inert
 from mnmt_cli.streams import input_name, open_input, read_lines
 
 MAX_RECORD_BYTES = 1 << 26
+GRID_SIDES = 7, 12, 14, 16, 24  # of common backbones; 36 or 100 rows are regions
 Array = NDArray[Any]
 
 
@@ -96,7 +97,7 @@ def read_npz(path: Path, labelled: bool) -> Iterator[FeatureRecord]:
 
 
 def read_npy(path: Path) -> Iterator[FeatureRecord]:
-    """(photos, width) pooled, (photos, width, rows, columns) grids, or (photos, regions, width)."""
+    """(photos, width) pooled, grids with their width first or last, or (photos, regions, width)."""
     with parsing(str(path)), open_input(path) as stream:
         yield from of_rows(path, _rows(stream))
 
@@ -105,8 +106,10 @@ def of_rows(path: Path, rows: Iterator[Array]) -> Iterator[FeatureRecord]:
     for number, row in enumerate(rows, 1):
         if row.ndim not in (1, 2, 3):
             raise DataError(f"{path}: has {row.ndim + 1} dimensions, and features have 2, 3 or 4")
-        features = np.moveaxis(row, 0, 2) if row.ndim == 3 else np.atleast_2d(row)
-        if row.ndim == 2 and (side := isqrt(len(row))) ** 2 == len(row) and side > 6:  # 36 are regions
+        features = np.atleast_2d(row)
+        if row.ndim == 3 and row.shape[0] > row.shape[2]:  # channels first
+            features = np.moveaxis(row, 0, 2)
+        elif row.ndim == 2 and (side := isqrt(len(row))) ** 2 == len(row) and side in GRID_SIDES:
             features = row.reshape(side, side, -1)
         yield FeatureRecord(f"{path}, row {number}", None, features)
 

@@ -58,7 +58,7 @@ class TextProcessing:
 
     def encode(self, line: str, hidden: Container[str] = ()) -> list[Sentence]:
         """The sentences of a plain line, with each lower-case word in `hidden` masked."""
-        lexicon = Lexicon(lambda word: word in self._known or word in hidden, self._can_spell)
+        lexicon = Lexicon(lambda word: word in self._known or word in hidden, self.can_spell)
         text, copies = lexicon.set_aside(tidy(line).translate(_TYPESET))
         words = [HIDDEN if word in hidden else word for word in self._tokenise(text, iter(copies))]
         return [
@@ -82,7 +82,7 @@ class TextProcessing:
     def _spellable(self) -> set[str]:
         return set(self.source_pieces)
 
-    def _can_spell(self, word: str) -> bool:
+    def can_spell(self, word: str) -> bool:
         return len(word) <= LONGEST_WORD and self._spellable.issuperset(self.segment_source([word]))
 
     def _tokenise(self, text: str, copies: Iterator[Verbatim]) -> Iterator[str]:
@@ -100,7 +100,7 @@ class TextProcessing:
         """Empty for a word that must be copied."""
         if isinstance(word, Verbatim):
             return []
-        return [HIDDEN] if word == HIDDEN else self.segment_source([word]) if self._can_spell(word) else []
+        return [HIDDEN] if word == HIDDEN else self.segment_source([word]) if self.can_spell(word) else []
 
     def _sentence(self, words: list[str]) -> Sentence:
         sentence = Sentence([], [])

@@ -96,7 +96,13 @@ class TrainingData:
             raise DataError(
                 f"{folder}: is lower-cased and the --init checkpoint is not; prepare it without --lowercase"
             )
-        return replace(known, directions=list(dict.fromkeys([*known.directions, *new.directions])))
+        words = dict(known.known_words)
+        for direction in new.directions:
+            source, spellable = direction[0], known.text(direction).can_spell
+            words[source] = sorted({*words[source], *filter(spellable, new.known_words[source])})
+        directions = list(dict.fromkeys([*known.directions, *new.directions]))
+        longest = max(known.longest_sentence, new.longest_sentence)
+        return replace(known, directions=directions, known_words=words, longest_sentence=longest)
 
 
 def _require(option: str, given: Path | None, needed: bool) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -12,6 +13,7 @@ import torch.distributed as distributed
 from mnmt_cli.errors import MnmtError, UsageError
 
 Result = TypeVar("Result")
+VALIDATION_WAIT = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def join_group(device: torch.device) -> Iterator[Group]:
             )
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=VALIDATION_WAIT)
     try:
         yield Group(device, distributed.get_rank(), distributed.get_world_size())
     finally:

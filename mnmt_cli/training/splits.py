@@ -14,6 +14,7 @@ from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.settings import TrainingConfig
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.languages import Languages
+from mnmt_cli.text.vocabulary import UNKNOWN
 from mnmt_cli.training.epochs import ENTRY, Entries
 from mnmt_cli.training.examples import hideable_spans, vary
 from mnmt_cli.wra.aligner import Aligner, Similarities, WordVectors
@@ -44,11 +45,11 @@ class Split:
         rows = (
             (line, len(pair.source), len(pair.target), targets.index(pair.direction[1]), *self._has(pair), 0, False, 0)
             for line, pair in enumerate(map(self._in_model_pieces, corpus.pairs(name)))
-            if 0 < len(pair.source) <= longest and 0 < len(pair.target) <= longest
+            if 0 < len(pair.source) <= longest and 0 < len(pair.target) <= longest and self._is_writable(pair)
         )
         self.entries = np.fromiter(rows, ENTRY)
         if not len(self.entries):
-            raise DataError(f"{corpus.folder}: no {name} line has 1 to max_length={longest} pieces")
+            raise DataError(f"{corpus.folder}: no {name} line has 1 to max_length={longest} pieces that the model has")
         self._pairs = IndexedPairs(corpus, name)
 
     def pair(self, line: int) -> Pair:
@@ -78,6 +79,12 @@ class Split:
         text, target = self._languages.text(pair.direction), join_pieces(pair.target)
         target = [word.lower() for word in target] if self._languages.lowercase_target else target
         return replace(pair, source=text.segment_source(join_pieces(pair.source)), target=text.segment_target(target))
+
+    def _is_writable(self, pair: Pair) -> bool:
+        """Another corpus may have letters that the model lacks."""
+        return self._own_pieces or UNKNOWN not in self._languages.text(pair.direction).vocabulary.encode_target(
+            pair.target
+        )
 
     def _has(self, pair: Pair) -> tuple[bool, bool]:
         """A photo, and words to hide."""

@@ -1,6 +1,6 @@
 """Run a detector over many photos."""
 
-import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -49,26 +49,44 @@ def fill_store(
 
 
 def fill_shard(folder: Path, detector: Detector, photo_folder: Path, photos: Sequence[Photo], shard: Shard) -> int:
-    """Detect a share of the photos beside the store, and join the shares once all are there.
+    """Detect a share of the photos beside the store, and join the shares once every photo is somewhere.
 
-    Returns the number of shards still to come.
+    Returns the number of photos still to come.
     """
-    parts = [Path(f"{folder.resolve()}.shard-{number}-of-{shard.count}") for number in range(1, shard.count + 1)]
-    known = _open(folder, detector.spec).digests if is_occupied(folder) else {}
-    own = {photo: photo.digest() for photo in photos[shard.block(len(photos))]}
-    new = {photo: digest for photo, digest in own.items() if known.get(photo.name) != digest}
-    fill_store(parts[shard.number - 1], detector, photo_folder, new)
-    with exclusive(Path(f"{folder.resolve()}.join.lock"), wait=True):
-        missing = sum(not part.is_dir() for part in parts)
-        if missing:
-            return missing % shard.count  # with its own gone too, another shard has joined them
-        shards = [_open(part, detector.spec) for part in parts]
+    final, digests = folder.resolve(), {photo: photo.digest() for photo in photos[shard.block(len(photos))]}
+    parts = [Path(f"{final}.shard-{number}-of-{shard.count}") for number in range(1, shard.count + 1)]
+    own, lock = parts[shard.number - 1], Path(f"{final}.join.lock")
+    unfinished = Path(f"{own}.open")  # no join takes it under this name
+    final.parent.mkdir(parents=True, exist_ok=True)
+    with exclusive(lock, wait=True):
+        known = _open(folder, detector.spec).digests if is_occupied(folder) else {}
+        if own.is_dir() and not unfinished.exists():
+            own.rename(unfinished)
+    new = {photo: digest for photo, digest in digests.items() if known.get(photo.name) != digest}
+    if new:
+        fill_store(unfinished, detector, photo_folder, new)
+    with exclusive(lock, wait=True):
+        _remove(own if new else unfinished)
+        if new:
+            unfinished.rename(own)
+        shards = [_open(part, detector.spec) for part in parts if part.is_dir()]
+        stores = [*([_open(folder, detector.spec)] if is_occupied(folder) else []), *shards]
+        known = {name: digest for store in stores for name, digest in store.digests.items()}
+        if missing := sum(photo.name not in known for photo in photos):
+            return missing
         fill_store(
-            folder, detector, photo_folder, {photo: own.get(photo) or photo.digest() for photo in photos}, shards
+            folder, detector, photo_folder, {photo: digests.get(photo, known[photo.name]) for photo in photos}, shards
         )
         for part in parts:
-            shutil.rmtree(part.rename(f"{part}.joined"))
+            _remove(part)
     return 0
+
+
+def _remove(folder: Path) -> None:
+    """At once, as far as a reader can tell."""
+    if folder.is_dir():
+        with tempfile.TemporaryDirectory(dir=folder.parent) as bin_folder:
+            folder.rename(Path(bin_folder, folder.name))
 
 
 def _open(folder: Path, detector: DetectorSpec) -> RegionStore:

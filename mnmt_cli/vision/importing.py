@@ -111,6 +111,8 @@ class Import:
                 raise ValueError(f"shaped {features.shape}, where the store's are {spec.width} wide")
             if spec.is_grid:
                 found = Regions.of_grid(features)
+                if len(found.boxes) > spec.regions:
+                    raise UsageError(f"--max-regions would crop a grid of {len(found.boxes)} cells")
             else:
                 boxes = np.tile([0, 0, 1, 1], (count, 1)) if record.boxes is None else record.boxes.reshape(count, 4)
                 scores = np.full(count, bool(self.objects)) if record.scores is None else record.scores.reshape(count)

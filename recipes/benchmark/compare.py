@@ -12,9 +12,11 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 from statistics import harmonic_mean, median
+from string import Template
 from typing import Any
 
 import torch
@@ -44,16 +46,18 @@ RATIOS = {
 
 
 def output_of(command: list[Any], settings: dict[str, str] | None = None, stdin: str = "") -> str:
-    run = subprocess.run(command, input=stdin, env=CPU_ONLY | (settings or {}), capture_output=True, text=True)
+    cores = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    run = subprocess.run(command, input=stdin, env=CPU_ONLY | cores | (settings or {}), capture_output=True, text=True)
     if run.returncode:
         sys.exit(run.stderr)
     return run.stdout or run.stderr
 
 
 def seconds(*command: Any) -> float:
-    started = time.perf_counter()
-    output_of(list(command), stdin="Two dogs play in the snow.\n")
-    return time.perf_counter() - started
+    """The faster of two runs."""
+    return min(
+        timeit.repeat(lambda: output_of(list(command), stdin="Two dogs play in the snow.\n"), number=1, repeat=2)
+    )
 
 
 class Sides:
@@ -63,8 +67,6 @@ class Sides:
         self._peers, self._pieces = peers, Path("test.pieces").read_text()
         self.outputs: dict[str, list[list[str]]] = {}
         self.bfloat16 = runtime.has_fast_bfloat16(runtime.start("cpu", None))
-        settings = (HERE / "eole.yaml").read_text()
-        Path("eole.yaml").write_text(settings.replace("fp32", "bf16") if self.bfloat16 else settings)
 
     def mnmt_train(self, preset: str, *inputs: str) -> float:
         """A whole epoch, with its first steps and its reading of the data."""
@@ -72,18 +74,23 @@ class Sides:
         mnmt("train", "--corpus", "corpus", *inputs, *options, "-o", "m.pt")
         return float(json.loads(Path("m.pt.metrics.jsonl").read_text())["tokens_per_second"])
 
-    def eole_train(self, allocator: str) -> float:
+    def eole_train(self, allocator: str, workers: int, steps: int = 24) -> float:
         """Without its first report, which holds the reading of the data."""
         shutil.rmtree("eole-model", ignore_errors=True)
+        settings = Template((HERE / "eole.yaml").read_text())
+        precision = "bf16" if self.bfloat16 else "fp32"
+        Path("eole.yaml").write_text(settings.substitute(workers=workers, steps=steps, precision=precision))
         log = output_of([self._peers / "bin/eole", "train", "-config", "eole.yaml"], ALLOCATORS[allocator])
         return harmonic_mean(list(map(float, re.findall(r"/ *(\d+) tok/s", log)))[1:])
 
     def mnmt_translate(self, *regions: str) -> float:
         return self._translate("w2r" if regions else "mnmt", [sys.executable, HERE / "mnmt_side.py", *regions])
 
-    def ctranslate2(self, precision: str, batch: int) -> float:
-        script = self._peers / "bin/python", HERE / "ctranslate2_side.py"
-        return self._translate(precision, [*script, BUNDLED, "ctranslate2", precision, str(batch)], ALLOCATORS["glibc"])
+    def ctranslate2(self, precision: str, allocator: str, batch: int) -> float:
+        script = self._peers / "bin/python", HERE / "ctranslate2_side.py", BUNDLED, "ctranslate2"
+        return self._translate(
+            precision, [*script, precision, str(batch), str(torch.get_num_threads())], ALLOCATORS[allocator]
+        )
 
     def _translate(self, name: str, command: list[Any], settings: dict[str, str] | None = None) -> float:
         result = json.loads(output_of(command, settings, self._pieces))
@@ -115,16 +122,18 @@ def flops_per_token() -> float:
 
 def compare(peers: Path) -> dict[str, Any]:
     sides, detectors = Sides(peers), Detectors()
-    allocator = max(ALLOCATORS, key=sides.eole_train) if TCMALLOC else "glibc"
-    batch = max((32, 64, 128), key=lambda lines: sides.ctranslate2("float32", lines))
+    best_allocator = list(ALLOCATORS)[-1]
+    eole = max([("glibc", 0), (best_allocator, 0), (best_allocator, 1)], key=lambda tried: sides.eole_train(*tried, 16))
+    searched = dict.fromkeys([("glibc", 32), ("glibc", 128), (best_allocator, 64)])
+    ctranslate2 = max(searched, key=lambda tried: sides.ctranslate2("float32", *tried))
     measures: dict[str, Callable[[], float]] = {
-        "eole_train": lambda: sides.eole_train(allocator),
+        "eole_train": lambda: sides.eole_train(*eole),
         "mnmt_train": lambda: sides.mnmt_train("small-text"),
         "train_gflops": lambda: rounds[-1]["mnmt_train"] * flops_per_token() / 1e9,
         "peak_gflops": lambda: peak_gflops(torch.bfloat16 if sides.bfloat16 else torch.float32),
         "mnmt_train_w2r": lambda: sides.mnmt_train("small-w2r", "--regions", "regions", "--wra", "corpus.wra"),
-        "ctranslate2_int8": lambda: sides.ctranslate2("int8", batch),
-        "ctranslate2_float32": lambda: sides.ctranslate2("float32", batch),
+        "ctranslate2_int8": lambda: sides.ctranslate2("int8", *ctranslate2),
+        "ctranslate2_float32": lambda: sides.ctranslate2("float32", *ctranslate2),
         "mnmt_translate": sides.mnmt_translate,
         "mnmt_translate_w2r": lambda: sides.mnmt_translate("regions", f"corpus/{TEST}.images"),
         "transformers_detect": detectors.plain,
@@ -146,8 +155,8 @@ def compare(peers: Path) -> dict[str, Any]:
         "medians": {name: round(median(one[name] for one in rounds), 2) for name in measures},
         "threads": torch.get_num_threads(),
         "bfloat16": sides.bfloat16,
-        "eole_allocator": allocator,
-        "ctranslate2_batch": batch,
+        "eole_allocator_and_workers": eole,
+        "ctranslate2_allocator_and_batch": ctranslate2,
     }
 
 

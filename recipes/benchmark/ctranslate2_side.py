@@ -1,17 +1,15 @@
 """CTranslate2's side of the benchmark. It runs in the peers' environment.
 
-Usage: python ctranslate2_side.py CHECKPOINT FOLDER float32|int8 BATCH_LINES < pieces.txt
+Usage: python ctranslate2_side.py CHECKPOINT FOLDER float32|int8 BATCH_LINES WORKERS < pieces.txt
 """
 
-import json
-import os
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 import torch
+from passes import best_pass
 
 CONTROLS = ["<pad>", "<s>", "</s>", "<unk>", "<hidden>", "<copy1>", "<copy2>", "<copy3>", "<copy4>"]
 
@@ -19,7 +17,9 @@ CONTROLS = ["<pad>", "<s>", "</s>", "<unk>", "<hidden>", "<copy1>", "<copy2>", "
 def convert(checkpoint: Path, folder: Path) -> None:
     """The checkpoint's Transformer, less its image path."""
     content = torch.load(checkpoint, weights_only=True)
-    config, text = content["config"], content["text"]
+    config, text = content["config"], content.get("text")
+    if text is None:  # a checkpoint of version 2 lists pieces by language
+        text = {key: next(iter(content["languages"][key].values())) for key in ("source_pieces", "target_pieces")}
     weights = {name: tensor.numpy() for name, tensor in content["weights"].items()}
     outputs = list(dict.fromkeys(CONTROLS + text["target_pieces"]))
     spec = ctranslate2.specs.TransformerSpec.from_config(config["layers"], config["heads"])
@@ -60,17 +60,19 @@ def convert(checkpoint: Path, folder: Path) -> None:
     spec.save(str(folder))
 
 
-def main(checkpoint: str, folder: str, precision: str, batch_lines: str) -> None:
+def main(checkpoint: str, folder: str, precision: str, batch_lines: str, workers: str) -> None:
     if not Path(folder).exists():
         convert(Path(checkpoint), Path(folder))
     lines = [line.split() for line in sys.stdin]
-    workers = len(os.sched_getaffinity(0))  # one thread each, which beats one worker with all the threads
-    translator = ctranslate2.Translator(folder, compute_type=precision, inter_threads=workers, intra_threads=1)
-    translator.translate_batch(lines, beam_size=5, max_batch_size=int(batch_lines))
-    started = time.perf_counter()
-    results = translator.translate_batch(lines, beam_size=5, max_batch_size=int(batch_lines))
-    rate = len(lines) / (time.perf_counter() - started)
-    print(json.dumps({"rate": rate, "outputs": [result.hypotheses[0] for result in results]}))
+    # One thread for each worker beats one worker with all the threads.
+    translator = ctranslate2.Translator(folder, compute_type=precision, inter_threads=int(workers), intra_threads=1)
+    print(
+        best_pass(
+            lambda: [
+                r.hypotheses[0] for r in translator.translate_batch(lines, beam_size=5, max_batch_size=int(batch_lines))
+            ]
+        )
+    )
 
 
 if __name__ == "__main__":

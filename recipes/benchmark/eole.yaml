@@ -19,13 +19,13 @@ model:
   embeddings: {word_vec_size: 128, position_encoding_type: SinusoidalConcat}
 training:
   model_path: eole-model
-  train_steps: 32
+  train_steps: $steps
   batch_type: tokens
   batch_size: 4096
   bucket_size: 9600
   normalization: tokens
-  num_workers: 0
-  compute_dtype: fp32
+  num_workers: $workers
+  compute_dtype: $precision
   self_attn_backend: pytorch
   log_attention_entropy: false
   optim: adamw

@@ -3,10 +3,10 @@
 Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
 """
 
-import json
 import sys
-import time
 from pathlib import Path
+
+from passes import best_pass
 
 from mnmt_cli import runtime
 from mnmt_cli.batching import SourceLine
@@ -30,14 +30,11 @@ def main(regions: Path | None = None, image_list: Path | None = None) -> None:
         found = store[names[number]]
         return SourceLine(vocabulary.encode(pieces), found.features, align(found.concepts, pieces))
 
-    def translate(lines: list[list[str]]) -> list[list[str]]:
+    def translate() -> list[list[str]]:
         found = search_lines(model, [source(*numbered) for numbered in enumerate(lines)], beam=5)
         return [vocabulary.decode(best.tokens) for best in found]
 
-    translate(lines)
-    started = time.perf_counter()
-    outputs = translate(lines)
-    print(json.dumps({"rate": len(lines) / (time.perf_counter() - started), "outputs": outputs}))
+    print(best_pass(translate))
 
 
 if __name__ == "__main__":

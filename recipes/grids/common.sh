@@ -26,13 +26,18 @@ train_options=("$@")
 tests=(test_2016_flickr test_2017_flickr)
 mkdir -p "$work"
 
-# Cells trained with other options must not pass for finished ones.
-options="${train_options[*]-} PHOTOS=${PHOTOS:+given} VECTORS=${VECTORS:+$(basename "$VECTORS")}"
-[[ -f $work/options ]] || echo "$options" >"$work/options"
-if [[ $(<"$work/options") != "$options" ]]; then
-    echo "$work was begun with other options ($(<"$work/options")); use another WORK_DIR" >&2
-    exit 2
-fi
+# same NAME VALUE: cells trained in another way must not pass for finished ones.
+same() {
+    [[ -f $work/$1 ]] || printf '%s\n' "$2" >"$work/$1"
+    if [[ $(<"$work/$1") != "$2" ]]; then
+        echo "$work was begun with other $1 ($(<"$work/$1")); use another WORK_DIR" >&2
+        exit 2
+    fi
+}
+same options "${train_options[*]-} PHOTOS=${PHOTOS:+given} VECTORS=${VECTORS:+$(basename "$VECTORS")}"
+for kind in REGIONS GRID; do
+    [[ -z ${!kind:-} ]] || { detector=$(mnmt info "${!kind}" | grep fingerprint) && same $kind "$detector"; }
+done
 
 # corpus NAME PREPARE_OPTION...
 corpus() {

@@ -37,7 +37,9 @@ def multi30k(mnmt, tmp_path_factory):
         with extend_store(folder / name, DetectorSpec(name, "", count, 2048, {}, objects, [])) as store:
             for n in range(SPLITS["train"]):
                 features = random.random((count, 2048))
-                store.add(f"{n}.jpg", "", Regions.of([[0, 0, 1, 1]] * count, ["dog"] * count, [1] * count, features))
+                store.add(
+                    f"{n}.jpg", "generated", Regions.of([[0, 0, 1, 1]] * count, ["dog"] * count, [1] * count, features)
+                )
     write(folder / "words.vec", ["2 2", "dog 1 0", "runs 1 1"])
     mnmt("prepare", "--multi30k", folder, "--from", "en", "--to", "de", "-o", folder / "corpus")
     inputs = "--corpus", folder / "corpus", "--regions", folder / "regions", "--vectors", folder / "words.vec"
