@@ -12,8 +12,12 @@ from mnmt_cli.commands.build_wra import build_wra
 from mnmt_cli.commands.demo import demo
 from mnmt_cli.commands.extract_regions import extract_regions
 from mnmt_cli.commands.info import info
+from mnmt_cli.commands.pairwise import pairwise
 from mnmt_cli.commands.prepare import prepare
+from mnmt_cli.commands.probe import probe
 from mnmt_cli.commands.score import score
+from mnmt_cli.commands.signif import signif
+from mnmt_cli.commands.table import table
 from mnmt_cli.commands.train import train
 from mnmt_cli.commands.translate import translate
 from mnmt_cli.commands.visualize import visualize
@@ -27,8 +31,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (prepare, extract_regions, build_wra, train, translate, score, visualize, info, demo):
+for command in (
+    prepare,
+    extract_regions,
+    build_wra,
+    train,
+    translate,
+    score,
+    signif,
+    table,
+    probe,
+    visualize,
+    info,
+    demo,
+):
     app.command()(command)
+app.add_typer(pairwise, name="pairwise")
 
 
 def _print_version(asked: bool) -> None:

@@ -71,6 +71,7 @@ class TrainingConfig:
     clip_norm: float = _number(5.0, 0)
     label_smoothing: float = _number(0.1, 0, 1)
     average_decay: float = _number(0.995, 0, 1)
+    stop_metric: str = _choice("bleu", "meteor")
     patience: int = _number(10, 1)
     copy_rate: float = _number(0.15, 0, 1)
     photo_dropout: float = _number(0.0, 0, 1, needs="image")

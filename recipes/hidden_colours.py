@@ -52,7 +52,7 @@ def main(entities: Path, store: Path, model: Path = BUNDLED) -> None:
     colours = [[word.lower() for word in caption["words"] if word.lower() in STEMS] for caption in captions]
     texts = [moses("en").detokenise(caption["words"]) for caption in captions]
     regions = StoredRegions(RegionStore(store))
-    translator = Translator(Checkpoint.load(model), runtime.start(None, None), regions, hidden_words=STEMS)
+    translator = Translator([Checkpoint.load(model)], runtime.start(None, None), regions, hidden_words=STEMS)
 
     def accuracy(names: list[str]) -> float:
         records = [Record(n, texts[n], Photo(name) if name else None) for n, name in enumerate(names)]

@@ -11,7 +11,8 @@ from toy import sets
 
 from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.config import load_config, preset_names
-from mnmt_cli.core.model import Decoding, Model
+from mnmt_cli.core.decoding import Decoding
+from mnmt_cli.core.model import Model
 from mnmt_cli.training.data import TrainingData
 from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.group import Group

@@ -9,8 +9,8 @@ from models import CPU, LINES, SHAPE, build, over
 from torch.testing import assert_close
 
 from mnmt_cli.batching import collate_sources
+from mnmt_cli.core.decoding import Decoding
 from mnmt_cli.core.memory import Memory
-from mnmt_cli.core.model import Decoding
 from mnmt_cli.text.vocabulary import START
 
 PREVIOUS = [START, 9, 12, 10]

@@ -9,13 +9,14 @@ from models import ALIGNED, CPU, EVERY, LINES, MIXED, SHAPE, VISUAL, build, line
 from torch.testing import assert_close
 
 from mnmt_cli.batching import collate_sources, collate_targets
+from mnmt_cli.core.decoding import Decoding
 from mnmt_cli.core.dropout import Dropout
-from mnmt_cli.core.model import Decoding
+from mnmt_cli.core.inspection import inspect
 from mnmt_cli.core.regions import hard_alignment
 from mnmt_cli.core.search import beam_search
 from mnmt_cli.core.views import BatchView, blocking
 from mnmt_cli.text.vocabulary import CONTROLS, END
-from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.translation.decoding import search_lines, search_together
 from mnmt_cli.wra.aligner import hard_choices
 
 TARGETS = [[9, 10, 11, 12], [13], [14, 15, 16, 9, 9, 10]]
@@ -90,7 +91,9 @@ def test_search_makes_no_tensor_on_the_default_device(config):
 
 @over(VISUAL)
 def test_attention_pictures_cover_the_real_regions_only(config):
-    weights = build(config).image_attention(collate_sources(LINES, CPU), collate_targets(TARGETS, CPU).previous)
+    weights = inspect(
+        build(config), collate_sources(LINES, CPU), collate_targets(TARGETS, CPU).previous
+    ).image_attention
     assert_close(weights.sum(dim=2), torch.tensor([1.0, 0.0, 1.0])[:, None].expand(3, 7))
     assert not weights[2, :, 2:].any()
 
@@ -117,3 +120,12 @@ def test_dropout_keeps_the_mean_at_every_byte_position():
     assert_close((dropped == 0).float().mean(dim=0), torch.full((8,), 0.3), atol=0.01, rtol=0)
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
     assert Dropout(0.3)(torch.ones(3)).shape == (3,)
+
+
+@torch.no_grad()
+def test_an_ensemble_of_different_bodies_scores_by_the_mean_probability():
+    models = [build(config) for config in (SHAPE, *MIXED)]
+    for source, best in zip(LINES, search_together(models, [[one] * 3 for one in LINES], 4), strict=True):
+        wanted = [*best.tokens, END]
+        each = [forced(model, [source], [best.tokens])[0, range(len(wanted)), wanted].exp() for model in models]
+        assert best.score == pytest.approx((sum(each) / 3).log().mean().item(), abs=1e-4)

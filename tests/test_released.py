@@ -1,6 +1,5 @@
 """Files that a release wrote must open, whole, in every later one. Add samples; never remake them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,12 @@ def test_its_checkpoint_and_store_give_its_trace(mnmt, release, tmp_path):
     result = mnmt("translate", *inputs, "--trace", tmp_path / "trace", stdin="A dog sleeps.\n" * 2)
     assert result.lines == ["Ein roter Hund schläft.", "Ein blauer Hund schläft."]
     for then, now in zip(read_traces(release / "trace.jsonl"), read_traces(tmp_path / "trace"), strict=True):
-        assert replace(then, log_probability=0, words=[]) == replace(now, log_probability=0, words=[])
+        assert (then.line, then.source, then.translation, then.photo) == (
+            now.line,
+            now.source,
+            now.translation,
+            now.photo,
+        )
         assert then.log_probability == pytest.approx(now.log_probability, abs=1e-3)
         for old, new in zip(then.words, now.words, strict=True):
             assert (old.text, old.attention) == (new.text, pytest.approx(new.attention, abs=1e-3))

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
 from toy import write
 
 from mnmt_cli.metrics.protocols import multi30k_form
@@ -70,9 +72,39 @@ def test_published_systems_get_their_scores(mnmt, data, system, published, refer
     )
 
 
-@pytest.mark.parametrize("helping", [False, True])
-def test_score_and_help_do_not_load_torch(command, helping):
-    arguments = ["--help"] if helping else [*command, "-i", command[2]]
+def test_single_lines_are_scored_against_several_references(mnmt, command, tmp_path):
+    others = ["Ein Mann sagt Hallo zu Tom & Mia.", "Zwei Katzen."] * 3
+    options = (
+        "--ref",
+        write(tmp_path / "others", others),
+        "--metrics",
+        "bleu,chrf,ter,meteor",
+        "--per-sentence",
+        "--json",
+    )
+    first, second, *_ = map(json.loads, mnmt(*command, *options, stdin="\n".join(OUTPUTS)).lines)
+    assert [first[name]["score"] for name in ("bleu", "chrf", "ter", "meteor")] == pytest.approx([100, 100, 0, 100])
+    for name in ("bleu", "chrf", "ter"):
+        wanted = getattr(sacrebleu, f"sentence_{name}")(OUTPUTS[1], [REFERENCES[1], others[1]]).score
+        assert second[name]["score"] == pytest.approx(wanted) and second["line"] == 2
+
+
+@given(st.lists(st.sampled_from(["ein", "größe", "é", "t-shirt", "-", ",", ".", "dr", "l'", "ÿ", "no"]), max_size=6))
+def test_lines_that_skip_moses_would_pass_it_unchanged(words):
+    for language in ("de", "en", "fr"):
+        assert multi30k_form(" ".join(words), language) == multi30k_form(" ".join(words) + " ", language)
+
+
+@pytest.mark.parametrize("name", ["--help", "score", "signif", "table"])
+def test_scoring_and_help_do_not_load_torch(command, tmp_path, name):
+    scores = write(tmp_path / "scores", ['{"bleu": {"score": 1, "signature": ""}}'])
+    measured = *command[1:], "--metrics", "bleu,meteor"
+    options = {
+        "score": [*measured, "-i", command[2]],
+        "signif": [*measured, "--baseline", command[2], "--system", command[2]],
+        "table": [scores],
+    }
+    arguments = [name, *options.get(name, [])]
     run = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "mnmt_cli", *arguments], capture_output=True, text=True
     )

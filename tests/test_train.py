@@ -42,7 +42,13 @@ def quick_then_slow(variants):
     "variant", quick_then_slow([v for v in VARIANTS if load_config(v[0]).model.uses_images]), ids=" ".join
 )
 def test_a_task_that_needs_the_picture_is_learned_but_not_from_shuffled_pictures(mnmt, world, tmp_path, variant):
-    mnmt("train", *world.preset_options(variant[0]), *sets(*variant[1:], "epochs=12"), "-o", tmp_path / "m.pt")
+    mnmt(
+        "train",
+        *world.preset_options(variant[0]),
+        *sets(*variant[1:], f"epochs={24 if 'w2r' in variant[0] else 12}", "patience=24"),
+        "-o",
+        tmp_path / "m.pt",
+    )
     names = world.lines("test.images")
     assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
     assert accuracy(mnmt, world, tmp_path / "m.pt", write(tmp_path / "shifted", names[1:] + names[:1])) < 0.5
@@ -117,15 +123,18 @@ def test_a_second_copy_of_a_run_is_refused(refused, world, tmp_path):
         assert "another mnmt" in refused("train", *world.training_options("text"), "-o", tmp_path / "m.pt", code=1)
 
 
-def test_early_stopping_keeps_the_best_epoch(mnmt, world, tmp_path, monkeypatch):
+@pytest.mark.parametrize("metric", ["bleu", "meteor"])
+def test_early_stopping_keeps_the_best_epoch(mnmt, world, tmp_path, monkeypatch, metric):
     scores, seen = iter([10.0, 30.0, 20.0, 25.0, 99.0]), []
 
     def scripted(model, data):
         seen.append(model.embedding.weight.clone())
-        return {"en-de": next(scores)}
+        return {"bleu": {"en-de": 50.0 - len(seen)}, metric: {"en-de": next(scores)}}
 
-    monkeypatch.setattr(run, "validation_bleu", scripted)
-    mnmt("train", *world.training_options("text"), *sets("patience=2"), "-o", tmp_path / "m.pt")
+    monkeypatch.setattr(run, "validation_scores", scripted)
+    mnmt(
+        "train", *world.training_options("text"), *sets("patience=2", f"stop_metric={metric}"), "-o", tmp_path / "m.pt"
+    )
     assert len(seen) == 4
     assert torch.equal(Checkpoint.load(tmp_path / "m.pt").weights["embedding.weight"], seen[1])
 

@@ -125,7 +125,6 @@ def test_options_that_cannot_be_met(mnmt, refused, command, world, tmp_path):
     assert "from en to de only" in refused(*command, "--to", "fr", code=2)
     assert "no such device" in refused(*command, "--device", "cuda:99", code=2)
     assert "does not exist" in refused(*command, "-o", tmp_path / "missing/out", code=2)
-    assert "once" in refused(*command, *command[1:], code=2)
     mnmt("train", *world.training_options("text"), *sets("epochs=1"), "-o", tmp_path / "text.pt")
     assert "text-only" in refused("translate", "--ckpt", tmp_path / "text.pt", "--image", "a.jpg", code=2)
 

@@ -54,7 +54,7 @@ def demo(
     chosen_device, checkpoint = runtime.start(device, threads), Checkpoint.load(BUNDLED)
     assert checkpoint.detector
     translator = Translator(
-        checkpoint, chosen_device, DetectedRegions(checkpoint.detector, Weights(detector_dir), chosen_device)
+        [checkpoint], chosen_device, DetectedRegions(checkpoint.detector, Weights(detector_dir), chosen_device)
     )
     translations = translator.translate(
         [
@@ -62,7 +62,7 @@ def demo(
             for number, (package, name, caption) in enumerate(SAMPLES, 1)
         ]
     )
-    write_page(output, map(translator.trace, translations))
+    write_page(output, ([translator.trace(one)] for one in translations), [""])
     if output != STANDARD:
         write_lines(STANDARD, (f"{one.record.text}\n  -> {one.text}" for one in translations))
         say(f"open {output} to see where each word looks")

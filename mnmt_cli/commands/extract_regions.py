@@ -112,9 +112,8 @@ def extract_regions(
     if not shard:
         fill_store(output, model, images, digests)
     elif waiting := fill_shard(output, model, images, photos, shard):
-        say(
-            f"shard {shard.number} of {shard.count} is done; {output} waits for {waiting} more photo{'s' * (waiting > 1)}"
-        )
+        photos_left = f"{waiting} more photo{'s' * (waiting > 1)}"
+        say(f"shard {shard.number} of {shard.count} is done; {output} waits for {photos_left}")
 
 
 def _describe(

@@ -10,6 +10,12 @@ from typer import BadParameter, Option
 from mnmt_cli.shards import Shard
 
 
+def language_code(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}", value):
+        raise BadParameter(f"{value!r} is not a language code such as en or de")
+    return value.lower()
+
+
 class Arithmetic(StrEnum):
     fastest = "fastest"
     float32 = "float32"
@@ -32,6 +38,11 @@ DetectorWeights = Annotated[
         help="The weights of a grid or detectron2 detector, instead of downloading them.",
     ),
 ]
+Images = Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")]
+ImageList = Annotated[Path | None, Option(metavar="FILE", help="Each line's photo; blank for none.")]
+Store = Annotated[Path | None, Option(metavar="DIR", help="Use this region store; detect nothing.")]
+SourceLanguage = Annotated[str | None, Option("--from", metavar="LANG", parser=language_code, help="Source language.")]
+TargetLanguage = Annotated[str | None, Option("--to", metavar="LANG", parser=language_code, help="Target language.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write; - is stdout.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object.")]
 
@@ -44,9 +55,3 @@ def _shard(value: str) -> Shard:
 
 
 Share = Annotated[Shard | None, Option(metavar="K/N", parser=_shard, help="Do only the Kth of N consecutive blocks.")]
-
-
-def language_code(value: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}", value):
-        raise BadParameter(f"{value!r} is not a language code such as en or de")
-    return value.lower()

@@ -1,32 +1,25 @@
 import json
-from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from mnmt_cli.commands.options import Json, Output, language_code
+from mnmt_cli.commands import scoring_options as shared
+from mnmt_cli.commands.options import Json, Output
 from mnmt_cli.console import printable
-from mnmt_cli.errors import UsageError
 from mnmt_cli.streams import STANDARD, check_outputs, require_stdin_once, write_lines
 
 
-class Protocol(StrEnum):
-    sacrebleu = "sacrebleu"
-    multi30k = "multi30k"
-
-
 def score(
-    ref: Annotated[list[Path], Option(metavar="FILE", help="The references; repeat for several a line.")],
-    lang: Annotated[
-        str | None, Option(metavar="LANG", parser=language_code, help="Their language; multi30k needs it.")
-    ] = None,
-    metrics: Annotated[str, Option(metavar="LIST", help="Any of bleu, chrf and ter.")] = "bleu,chrf,ter",
-    protocol: Annotated[
-        Protocol, Option(help="sacreBLEU's defaults, or the papers' lower-cased Moses tokens.")
-    ] = Protocol.sacrebleu,
+    ref: shared.References,
+    lang: shared.Language = None,
+    metrics: shared.Metrics = "bleu,chrf,ter",
+    protocol: shared.ProtocolChoice = shared.Protocol.sacrebleu,
+    meteor_data: shared.MeteorFolder = None,
+    meteor_own_words: shared.OwnWords = False,
+    per_sentence: Annotated[bool, Option("--per-sentence", help="A line of scores for each line in.")] = False,
     name: Annotated[str | None, Option(metavar="TEXT", help="A name for the system, kept with its scores.")] = None,
+    test_set: shared.TestSet = None,
     as_json: Json = False,
     text: Annotated[Path, Option("--input", "-i", metavar="FILE", help="The translations; - is stdin.")] = STANDARD,
     output: Output = STANDARD,
@@ -35,16 +28,24 @@ def score(
 
     Example: mnmt score --ref de.txt --lang de --protocol multi30k < out.txt
     """
-    from mnmt_cli.metrics.scoring import score_files
-
-    if protocol == Protocol.multi30k and not lang:
-        raise UsageError("--protocol multi30k tokenises by language; give --lang")
     require_stdin_once(text, *ref)
     check_outputs(output, inputs=[text, *ref])
-    scores = score_files(text, ref, [metric.strip().lower() for metric in metrics.split(",")], protocol, lang or "")
+    scorer = shared.make_scorer(ref, lang, metrics, protocol, meteor_data, meteor_own_words, per_sentence)
+    rows = {
+        metric: counts if per_sentence else counts.sum(axis=0)[None] for metric, counts in scorer.counts(text).items()
+    }
+    scores = [
+        {metric: scorer.metrics[metric].score(counts.tolist()) for metric, counts in zip(rows, row, strict=True)}
+        for row in zip(*rows.values(), strict=True)
+    ]
+    names = {key: value for key, value in (("name", name), ("test_set", test_set)) if value}
+    signatures = {metric: scorer.signature(metric) for metric in rows}
     if as_json:
-        named = {"name": name} if name else {}
-        write_lines(output, [json.dumps(named | {metric: asdict(result) for metric, result in scores.items()})])
+        signed = ({m: {"score": value, "signature": signatures[m]} for m, value in row.items()} for row in scores)
+        lines = [json.dumps(names | ({"line": n} if per_sentence else {}) | row) for n, row in enumerate(signed, 1)]
+    elif per_sentence:
+        lines = ["\t".join(f"{value:.4f}" for value in row.values()) for row in scores]
     else:
-        label = f"{printable(' '.join(name.split()))}\t" if name else ""
-        write_lines(output, (f"{label}{metric}\t{s.score:.2f}\t{s.signature}" for metric, s in scores.items()))
+        label = "".join(f"{printable(' '.join(value.split()))}\t" for value in names.values())
+        lines = [f"{label}{metric}\t{value:.2f}\t{signatures[metric]}" for metric, value in scores[0].items()]
+    write_lines(output, lines)

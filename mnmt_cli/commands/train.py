@@ -105,7 +105,8 @@ def train(
 
 
 def _report(epoch: dict[str, Any]) -> None:
-    say(
-        "epoch {epoch}: loss {train_loss:.3f}, validation loss {val_loss:.3f}, "
-        "BLEU {val_bleu:.2f}, {tokens_per_second} tokens/s".format(**epoch)
+    scores = "".join(
+        f"{name.upper()} {epoch[f'val_{name}']:.2f}, " for name in ("bleu", "meteor") if f"val_{name}" in epoch
     )
+    losses = "epoch {epoch}: loss {train_loss:.3f}, validation loss {val_loss:.3f}".format(**epoch)
+    say(f"{losses}, {scores}{epoch['tokens_per_second']} tokens/s")

@@ -11,13 +11,17 @@ from mnmt_cli.commands.options import (
     DetectorDir,
     DetectorWeights,
     Device,
+    ImageList,
+    Images,
     Output,
     Precision,
     Share,
+    SourceLanguage,
+    Store,
+    TargetLanguage,
     Threads,
-    language_code,
 )
-from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.errors import DataError
 from mnmt_cli.streams import STANDARD, check_outputs, read_lines, require_stdin_once
 
 
@@ -27,19 +31,16 @@ class ImageOrder(StrEnum):
 
 def translate(
     ckpt: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="The checkpoint.", show_default="the bundled En-De model")
+        list[Path] | None,
+        Option(metavar="FILE", help="The checkpoint; repeat for an ensemble.", show_default="the bundled En-De model"),
     ] = None,
-    source_language: Annotated[
-        str | None, Option("--from", metavar="LANG", parser=language_code, help="Source language.")
-    ] = None,
-    target_language: Annotated[
-        str | None, Option("--to", metavar="LANG", parser=language_code, help="Target language.")
-    ] = None,
-    images: Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")] = None,
-    image_list: Annotated[Path | None, Option(metavar="FILE", help="Each line's photo; blank for none.")] = None,
+    source_language: SourceLanguage = None,
+    target_language: TargetLanguage = None,
+    images: Images = None,
+    image_list: ImageList = None,
     image: Annotated[Path | None, Option(metavar="FILE", help="One photo for every line.")] = None,
     image_order: Annotated[ImageOrder | None, Option(help="Take the photos in the order of their names.")] = None,
-    regions: Annotated[Path | None, Option(metavar="DIR", help="Use this region store; detect nothing.")] = None,
+    regions: Store = None,
     beam: Annotated[int, Option(min=1, max=100, metavar="N", help="Beam size.")] = 5,
     mask_words: Annotated[Path | None, Option(metavar="FILE", help="Hide these source words, one a line.")] = None,
     trace: Annotated[
@@ -61,8 +62,6 @@ def translate(
 
     Example: mnmt translate --images photos < en.txt
     """
-    if ckpt and len(ckpt) > 1:
-        raise UsageError("give --ckpt once: ensembles are not supported")
     require_stdin_once(text, image_list, mask_words)
     check_outputs(output, trace, inputs=[text, image_list, image, mask_words, *(ckpt or ())])
 
@@ -76,22 +75,26 @@ def translate(
     from mnmt_cli import runtime
     from mnmt_cli.checkpoint import BUNDLED, Checkpoint
     from mnmt_cli.translation.job import choose_direction, choose_region_source, translate_file
+    from mnmt_cli.translation.members import most_demanding
     from mnmt_cli.translation.region_sources import DetectedRegions
     from mnmt_cli.translation.translator import Translator
     from mnmt_cli.vision.detectors import Weights
 
     chosen_device = runtime.start(device, threads)
-    path = ckpt[0] if ckpt else BUNDLED
-    checkpoint = Checkpoint.load(path)
-    direction = choose_direction(checkpoint, path, source_language, target_language)
+    paths = ckpt or [BUNDLED]
+    checkpoints = list(map(Checkpoint.load, paths))
+    direction = choose_direction(checkpoints[0], paths[0], source_language, target_language)
+    for checkpoint, path in zip(checkpoints, paths, strict=True):
+        choose_direction(checkpoint, path, *direction)
+    leader = most_demanding(checkpoints, paths, direction)
     detect = partial(
         DetectedRegions,
         weights=Weights(detector_dir, detector_weights),
         device=chosen_device,
         fast=precision is Arithmetic.fastest,
     )
-    region_source = choose_region_source(checkpoint, path, pairing, store, detect)
-    translator = Translator(checkpoint, chosen_device, region_source, beam, hidden, direction)
+    region_source = choose_region_source(checkpoints[leader], paths[leader], pairing, store, detect)
+    translator = Translator(checkpoints, chosen_device, region_source, beam, hidden, direction)
     translate_file(translator, text, pairing, region_source, output, trace, shard)
 
 

@@ -1,7 +1,5 @@
 """The translation model, composed from its settings."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -10,7 +8,6 @@ from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.memory import Memory, Source
 from mnmt_cli.core.recurrent import RecurrentDecoder, RecurrentEncoder
 from mnmt_cli.core.regions import ALIGNMENTS, Enrichment, RegionEncoder
-from mnmt_cli.core.scores import Scores, softmax_scores
 from mnmt_cli.core.transformer import Decoder, Encoder, sinusoids
 from mnmt_cli.core.transitions import TRANSITIONS
 from mnmt_cli.settings import ModelConfig
@@ -77,12 +74,6 @@ class Model(nn.Module):
     def log_probabilities(self, source: Source, states: Tensor) -> Tensor:
         return F.linear(states, self.output_weight(source)).float().log_softmax(dim=-1)
 
-    def image_attention(self, source: Source, previous: Tensor) -> Tensor:
-        """(batch, length, regions), by forced decoding."""
-        text, image = self.encode(source)
-        assert image
-        return self.decoder.image_weights(self.embed_target(source, previous), text, image)
-
     def _embed(self, table: nn.Embedding, tokens: Tensor, start: int = 0) -> Tensor:
         embedded = table(tokens) * self.config.width**0.5
         if not self.config.is_recurrent:
@@ -102,20 +93,3 @@ class Model(nn.Module):
 
 def _table(rows: int, width: int) -> nn.Embedding:
     return nn.Embedding.from_pretrained(torch.randn(rows, width) * width**-0.5, freeze=False)
-
-
-class Decoding:
-    """A model part-way through a batch, as search sees it. It starts with one row for each sentence."""
-
-    def __init__(self, model: Model, source: Source) -> None:
-        self._model, self._source, self._output_weight = model, source, model.output_weight(source)
-        self._state: Any = model.decoder.start(*model.encode(source))
-        self._position = 0
-
-    def step(self, tokens: Tensor) -> Scores:
-        embedded = self._model.embed_target(self._source, tokens[:, None], self._position)[:, 0]
-        self._position += 1
-        return softmax_scores(self._model.decoder.step(embedded, self._state), self._output_weight)
-
-    def reorder(self, parents: Tensor) -> None:
-        self._state.reorder(parents)

@@ -98,7 +98,7 @@ class RecurrentDecoder(nn.Module):
     def forward(self, embedded: Tensor, text: Memory, image: Memory | None) -> Tensor:
         """Over whole targets. embedded: (batch, length, width)"""
         state = self.start(text, image)
-        return self._read_out(torch.stack([self._advance(word, state)[0] for word in embedded.unbind(1)], dim=1))
+        return self._read_out(torch.stack([self._advance(word, state) for word in embedded.unbind(1)], dim=1))
 
     def start(self, text: Memory, image: Memory | None) -> RecurrentState:
         mean = (text.values * text.mask[..., None]).sum(dim=1) / text.mask.sum(dim=1, keepdim=True)
@@ -107,22 +107,17 @@ class RecurrentDecoder(nn.Module):
 
     def step(self, word: Tensor, state: RecurrentState) -> Tensor:
         """One more token for each hypothesis. word: (rows, width)"""
-        return self._read_out(self._advance(word, state)[0])
+        return self._read_out(self._advance(word, state))
 
-    def image_weights(self, embedded: Tensor, text: Memory, image: Memory) -> Tensor:
-        """(batch, length, regions)"""
-        state = self.start(text, image)
-        return torch.stack([self._advance(word, state)[1] for word in embedded.unbind(1)], dim=1)
-
-    def _advance(self, word: Tensor, state: RecurrentState) -> tuple[Tensor, Tensor]:
+    def _advance(self, word: Tensor, state: RecurrentState) -> Tensor:
         proposal = self.proposal(word, state.hidden)
-        text_context, weights = self.text_attention(proposal, state.text)
+        text_context, _ = self.text_attention(proposal, state.text)
         seen = None
         if self.image_attention and state.image:
-            image_context, weights = self.image_attention(proposal, state.image)
+            image_context, _ = self.image_attention(proposal, state.image)
             seen = image_context, state.image.present
         state.hidden, features = self.transition(word, state.hidden, proposal, text_context, seen)
-        return features, weights
+        return features
 
     def _read_out(self, features: Tensor) -> Tensor:
         return self.transition.read_out(features)  # type: ignore[operator]

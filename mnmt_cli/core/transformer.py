@@ -1,9 +1,8 @@
 """The Transformer's encoder and its doubly attentive decoder (thesis 4.2.3)."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -166,19 +165,6 @@ class Decoder(nn.Module):
         """One more token for each hypothesis. states: (rows, width)"""
         state.views.own = state.views.own.extended()
         return self._run(states, state.views, state.tables)
-
-    def image_weights(self, states: Tensor, text: Memory, image: Memory) -> Tensor:
-        """(batch, length, regions), averaged over layers and heads."""
-        layers: list[Tensor] = []
-
-        def record(attention: CrossAttention, inputs: Any) -> None:
-            layers.append(attention.weights(*inputs))
-
-        with ExitStack() as hooks:
-            for attention in filter(None, (layer.image_attention for layer in self._layers)):
-                hooks.callback(attention.register_forward_pre_hook(record).remove)
-            self(states, text, image)
-        return torch.stack(layers).mean(dim=0) * image.mask[:, None]
 
     def _run(self, states: Tensor, views: Views[SomeView], tables: list[Tables]) -> Tensor:
         for layer, layer_tables in zip(self.layers, tables, strict=True):

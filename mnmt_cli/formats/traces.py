@@ -1,15 +1,16 @@
 """The trace: JSON Lines of what a translation read, wrote and looked at."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
 from mnmt_cli.streams import input_name, read_lines
 from mnmt_cli.versions import Format
 
-FORMAT = Format("trace", 1)
+FORMAT = Format("trace", 2, migrations=(dict,))  # version 2 only added fields
 MAX_RECORD_BYTES = 1 << 26
 
 
@@ -27,6 +28,8 @@ class TracedPhoto:
 class TracedWord:
     text: str
     attention: list[float]  # a weight for each region
+    text_attention: list[float] = field(default_factory=list)  # and for each source piece
+    gate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Trace:
     log_probability: float
     words: list[TracedWord]
     photo: TracedPhoto | None
+    source_pieces: list[str] = field(default_factory=list)
+    alignment: list[list[float]] | None = None  # (regions, source pieces)
+    representations: dict[str, list[float]] = field(default_factory=dict)
 
     def to_json(self) -> str:
         return json.dumps(FORMAT.stamp(asdict(self)))
@@ -50,21 +56,42 @@ def read_traces(path: Path) -> Iterator[Trace]:
             continue
         where = f"{input_name(path)}, line {number}"
         with FORMAT.parsing(where):
-            record = FORMAT.check(json.loads(line), where)
-            photo = record["photo"] and _photo(record["photo"])
-            words = [
-                TracedWord(word["text"], [float(weight) for weight in word["attention"]]) for word in record["words"]
-            ]
-            if any(len(word.attention) != (len(photo.boxes) if photo else 0) for word in words):
-                raise ValueError("a word needs one weight for each region")
-            record.update(words=words, photo=photo)
-            trace = Trace(**record)
+            trace = _trace(FORMAT.check(json.loads(line), where))
         yield trace
+
+
+def _trace(record: dict[str, Any]) -> Trace:
+    photo = _photo(record["photo"]) if record["photo"] else None
+    pieces, regions = list(map(str, record.get("source_pieces", ()))), len(photo.boxes) if photo else 0
+    words = [
+        TracedWord(
+            str(word["text"]),
+            _numbers(word["attention"], regions),
+            _numbers(word.get("text_attention", ()), len(pieces)),
+            None if word.get("gate") is None else float(word["gate"]),
+        )
+        for word in record["words"]
+    ]
+    alignment = [_numbers(row, len(pieces)) for row in record.get("alignment") or ()]
+    if len(alignment) not in (0, regions):
+        raise ValueError("an alignment needs a row for each region")
+    representations = {str(name): _numbers(row, len(row)) for name, row in record.get("representations", {}).items()}
+    parts = {"words": words, "photo": photo, "source_pieces": pieces, "representations": representations}
+    texts = {key: str(record[key]) for key in ("source", "translation")}
+    fields: dict[str, Any] = record | parts | texts | {"alignment": alignment or None}
+    return Trace(**fields)
+
+
+def _numbers(values: Iterable[Any], count: int) -> list[float]:
+    numbers = list(map(float, values))
+    if len(numbers) != count or not all(map(isfinite, numbers)):
+        raise ValueError(f"expected {count} finite weights, one for each region or piece")
+    return numbers
 
 
 def _photo(record: dict[str, Any]) -> TracedPhoto:
     boxes = [[float(x1), float(y1), float(x2), float(y2)] for x1, y1, x2, y2 in record["boxes"]]
-    concepts, scores = list(record["concepts"]), [float(score) for score in record["scores"]]
+    concepts, scores = list(map(str, record["concepts"])), [float(score) for score in record["scores"]]
     if not len(boxes) == len(concepts) == len(scores):
         raise ValueError("a box needs one concept and one score")
     path = record["path"] and str(record["path"])

@@ -8,11 +8,16 @@ from mnmt_cli.text.moses import moses, tidy
 
 # Tokens that Moses makes but would change on a second pass: lone quotes and brackets, and clitics.
 _LONE_MARK = r"(?<!\S)[\"'&<>|\[\]](?!\S)"
+_PLAIN_TOKENS = re.compile(
+    r"(?:[a-zß-öø-ÿ]+(?:-[a-zß-öø-ÿ]+)*(?: ,)? )+(?:\.|[a-zß-öø-ÿ]+)"
+)  # most lines; Moses is slow
 _CLITICS = {"en": r"(?<=\w )'(?=[^\W\d])", "fr": r"(?<=[^\W\d])'(?= \w)", "it": r"(?<=[^\W\d])'(?= \w)"}
 
 
 def multi30k_form(line: str, language: str) -> str:
     """Lower-cased, normalised, tokenised and escaped, in that order. A line in that form passes unchanged."""
+    if _PLAIN_TOKENS.fullmatch(line) and line.islower():
+        return line
     tools = moses(language)
     text = tools.unescape(tidy(line).lower())
     probe = re.sub("|".join(filter(None, (_LONE_MARK, _CLITICS.get(language)))), "x", text)

@@ -1,63 +1,52 @@
-"""One self-contained HTML page: translations, their photos, and the regions each word attends to."""
+"""Self-contained HTML pages: translations with what each word attends to, a judge's sheet, or one figure."""
 
 import base64
 import io
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from mnmt_cli.formats.photos import SUFFIXES, Photo
-from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.traces import Trace
+from mnmt_cli.plots.looks import every_look, grid_shape, strongest_looks
+from mnmt_cli.plots.photos import find_photo, thumbnail
 from mnmt_cli.streams import open_output
 
-REGIONS_PER_WORD = 5
-PHOTO_PIXELS = 800
-SURE_SCORE = 0.1  # below this, the detector's name for a region is mostly wrong
-_TEMPLATE = Path(__file__).with_name("page.html")
+
+def write_page(
+    path: Path, lines: Iterable[Sequence[Trace]], names: Sequence[str], photo_folder: Path | None = None
+) -> None:
+    """lines: for each, a trace from each of the named systems"""
+
+    def embed(trace: Trace) -> str:
+        assert trace.photo
+        return _embed(find_photo(trace.photo, photo_folder, f"line {trace.line}"))
+
+    helpers = {"looks": strongest_looks, "cells": every_look, "grid": grid_shape, "embed": embed}
+    _render(path, "page.html", lines=lines, names=names, **helpers)
 
 
-@dataclass(frozen=True)
-class Look:
-    """A region that a word attends to."""
-
-    concept: str
-    weight: float
-    box: list[float]
-    sure: bool
+def write_sheet(path: Path, rows: Sequence[Sequence[str]], photos: Sequence[Photo | None]) -> None:
+    _render(path, "sheet.html", rows=rows, photos=photos, embed=_embed)
 
 
-def write_page(path: Path, traces: Iterable[Trace], photo_folder: Path | None = None) -> None:
-    """`photo_folder` overrides where the traces say that their photos are."""
-    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    page = template.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
-        traces=traces, looks=_strongest_looks, embed=lambda trace: _embed(trace, photo_folder)
-    )
+def write_picture_page(path: Path, title: str, svg: bytes) -> None:
+    _render(path, "picture.html", title=title, address=_address("svg+xml", svg))
+
+
+def _render(path: Path, name: str, **content: object) -> None:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    page = environment.from_string(Path(__file__).with_name(name).read_text(encoding="utf-8")).render(content)
     with open_output(path) as stream:
         stream.write(page.encode(errors="replace"))
 
 
-def _strongest_looks(word: TracedWord, photo: TracedPhoto) -> list[Look]:
-    looks = map(Look, photo.concepts, word.attention, photo.boxes, (score >= SURE_SCORE for score in photo.scores))
-    return sorted((look for look in looks if look.weight), key=lambda look: -look.weight)[:REGIONS_PER_WORD]
+def _embed(photo: Photo) -> str:
+    packed = io.BytesIO()
+    thumbnail(photo).save(packed, "JPEG", quality=85)
+    return _address("jpeg", packed.getvalue())
 
 
-def _embed(trace: Trace, folder: Path | None) -> str:
-    """The photo as a data address, scaled down and without its metadata."""
-    assert trace.photo
-    name = Path(trace.photo.name)
-    places = [folder / name, folder / name.name] if folder else [Path(trace.photo.path or "")]
-    if folder:  # imported features are often named without a suffix
-        places += [folder / f"{name.name}{suffix}" for suffix in sorted(SUFFIXES)]
-    path = next(filter(Path.is_file, places), None)
-    photo = Photo(trace.photo.name, path, f"line {trace.line}")
-    if path is None:
-        raise photo.error("no such photo; name its folder with --images")
-    if trace.photo.sha256 and photo.digest() != trace.photo.sha256:
-        raise photo.error("is not the photo that the trace was made from")
-    image, packed = photo.load(PHOTO_PIXELS), io.BytesIO()
-    image.thumbnail((PHOTO_PIXELS, PHOTO_PIXELS))
-    image.info.clear()
-    image.save(packed, "JPEG", quality=85)
-    return f"data:image/jpeg;base64,{base64.b64encode(packed.getvalue()).decode()}"
+def _address(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -10,6 +10,7 @@ from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION, Corpus
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.metrics.meteor import LANGUAGES
 from mnmt_cli.settings import Config
 from mnmt_cli.text.languages import Languages
 from mnmt_cli.training.splits import Split
@@ -46,6 +47,8 @@ class TrainingData:
         stored = self._open_alignments(alignments) if alignments else None
         self.vectors = initial.vectors if initial else stored.vectors if stored else None
         self.languages = self._continued(initial.languages) if initial else self.corpus.languages
+        if self.config.stop_metric == "meteor" and not self.corpus.languages.target_pieces.keys() <= LANGUAGES.keys():
+            raise UsageError(f"METEOR has only {', '.join(LANGUAGES)}; give --set stop_metric=bleu")
         if self.vectors:
             self.fingerprints["vectors"] = self.vectors.fingerprint()
             if stored and stored.vectors.fingerprint() != self.fingerprints["vectors"]:

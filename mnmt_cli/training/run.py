@@ -24,7 +24,7 @@ from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.files import RESUME_FORMAT, RunFiles
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
-from mnmt_cli.training.validation import validation_bleu, validation_loss
+from mnmt_cli.training.validation import validation_loss, validation_scores
 
 SAVE_EVERY_SECONDS = 60.0
 Metrics = dict[str, Any]
@@ -56,7 +56,8 @@ class Position:
     tally: Tally = field(default_factory=Tally)
 
     def best(self) -> Metrics:
-        return max(self.epochs, key=lambda epoch: (epoch["val_bleu"], -epoch["val_loss"]))
+        """METEOR is there only if it is the stopping metric."""
+        return max(self.epochs, key=lambda epoch: (epoch.get("val_meteor", epoch["val_bleu"]), -epoch["val_loss"]))
 
 
 class Run:
@@ -142,15 +143,15 @@ class Run:
         loss = validation_loss(model, self._data)
         if not isfinite(loss):
             raise self._diverged()
-        bleus = validation_bleu(model, self._data)
+        scores = validation_scores(model, self._data)
         position.epochs.append(
             {
                 "epoch": len(position.epochs) + 1,
                 "step": position.step,
                 "train_loss": round(tally.loss / tally.tokens, 4),
                 "val_loss": round(loss, 4),
-                "val_bleu": round(fmean(bleus.values()), 2),
-                **({"val_bleu_by_direction": bleus} if len(bleus) > 1 else {}),
+                **{f"val_{name}": round(fmean(found.values()), 2) for name, found in scores.items()},
+                **{f"val_{name}_by_direction": found for name, found in scores.items() if len(found) > 1},
                 "tokens_per_second": round(tally.tokens / tally.seconds),
                 "seconds": round(tally.seconds, 1),
             }

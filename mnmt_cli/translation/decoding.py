@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from mnmt_cli.batching import SourceLine, collate_sources
-from mnmt_cli.core.model import Decoding, Model
+from mnmt_cli.core.decoding import Decoding, Ensemble
+from mnmt_cli.core.model import Model
 from mnmt_cli.core.search import Hypothesis, beam_search
 from mnmt_cli.runtime import share_cores
 from mnmt_cli.text.vocabulary import banned_outputs
@@ -17,17 +18,20 @@ CPU_TOKENS, GPU_TOKENS = 20_000, 50_000  # source tokens in a batch, times the b
 
 def search_lines(model: Model, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
     """The best hypothesis for each line, in the lines' order. All have one target language."""
-    device, tokens = model.device, CPU_TOKENS if model.device.type == "cpu" else GPU_TOKENS
-    tokens = tokens * 128 // max(128, model.config.memory_width)
-    order = sorted(range(len(lines)), key=lambda index: (lines[index].features is None, -len(lines[index].tokens)))
-    batches = _even_batches(
-        order,
-        [len(lines[index].tokens) + 1 for index in order],
-        tokens / beam,
+    return search_together([model], [[line] for line in lines], beam)
+
+
+def search_together(models: Sequence[Model], lines: Sequence[Sequence[SourceLine]], beam: int) -> list[Hypothesis]:
+    """For an ensemble. lines: for each, as each model takes it"""
+    device, width = models[0].device, sum(model.config.memory_width for model in models)
+    tokens = (CPU_TOKENS if device.type == "cpu" else GPU_TOKENS) * 128 / max(128, width)
+    order = sorted(
+        range(len(lines)), key=lambda index: (lines[index][0].features is None, -len(lines[index][0].tokens))
     )
+    batches = _even_batches(order, [len(lines[index][0].tokens) + 1 for index in order], tokens / beam)
 
     def search(batch: list[int]) -> list[Hypothesis]:
-        return _search_batch(model, [lines[index] for index in batch], beam)
+        return _search_batch(models, list(zip(*(lines[index] for index in batch), strict=True)), beam)
 
     searched = share_cores(search, batches, len(batches), device)
     found = dict(zip(order, (hypothesis for batch in searched for hypothesis in batch), strict=True))
@@ -43,8 +47,9 @@ def _even_batches(order: list[int], lengths: list[int], tokens: float) -> list[l
 
 
 @torch.inference_mode()
-def _search_batch(model: Model, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
-    device = model.device
-    limits = torch.tensor([2 * len(line.tokens) + 12 for line in lines])
-    banned = torch.tensor([banned_outputs(line.tokens) for line in lines])
-    return beam_search(Decoding(model, collate_sources(lines, device)), limits.to(device), banned.to(device), beam)
+def _search_batch(models: Sequence[Model], batches: Sequence[Sequence[SourceLine]], beam: int) -> list[Hypothesis]:
+    device = models[0].device
+    limits = torch.tensor([2 * len(line.tokens) + 12 for line in batches[0]])
+    banned = torch.tensor([banned_outputs(line.tokens) for line in batches[0]])
+    members = [Decoding(model, collate_sources(lines, device)) for model, lines in zip(models, batches, strict=True)]
+    return beam_search(Ensemble(members) if members[1:] else members[0], limits.to(device), banned.to(device), beam)

@@ -10,9 +10,11 @@
 # GRID     a store of the same photos from extract-regions --detector grid
 # PHOTOS   the photos' folder, if you have only some of them: the other lines then go as text
 # VECTORS  fastText vectors for alignment (the thesis: crawl-300d-2M-subword); by default trained on the captions
+# METEOR   METEOR 1.5's folder, for its function words and paraphrases
 # SEEDS    default "1 2 3"
 #
-# A stopped grid goes on where it was, and finished cells are skipped. Scores go to stdout as JSON Lines.
+# A stopped grid goes on where it was, and finished cells are skipped. The table goes to stdout as Markdown, and to
+# WORK_DIR/GRID.tex, with significance against the baselines.
 # shellcheck shell=bash
 set -euo pipefail
 
@@ -24,6 +26,7 @@ multi30k=$1 work=$2
 shift 2
 train_options=("$@")
 tests=(test_2016_flickr test_2017_flickr)
+results=()
 mkdir -p "$work"
 
 # same NAME VALUE: cells trained in another way must not pass for finished ones.
@@ -34,7 +37,7 @@ same() {
         exit 2
     fi
 }
-same options "${train_options[*]-} PHOTOS=${PHOTOS:+given} VECTORS=${VECTORS:+$(basename "$VECTORS")}"
+same options "${train_options[*]-} PHOTOS=${PHOTOS:+given} VECTORS=${VECTORS:+$(basename "$VECTORS")} METEOR=${METEOR:+given}"
 for kind in REGIONS GRID; do
     [[ -z ${!kind:-} ]] || { detector=$(mnmt info "${!kind}" | grep fingerprint) && same $kind "$detector"; }
 done
@@ -70,9 +73,35 @@ cell() {
             [[ -f $run.$split.txt ]] || mnmt translate --ckpt "$run.pt" --from en --to "$language" \
                 -i "$multi30k/raw/$split.en.gz" -o "$run.$split.txt" \
                 ${store:+--regions "$store" --image-list "$corpus/$split.images"}
-            [[ -f $run.$split.json ]] || mnmt score --ref "$multi30k/raw/$split.$language.gz" --lang "$language" \
-                --protocol multi30k --name "$name.$seed.$split" --json -i "$run.$split.txt" -o "$run.$split.json"
-            cat "$run.$split.json"
+            [[ -f $run.$split.json ]] || measure score "$language" "$split" --name "$name" -i "$run.$split.txt" \
+                -o "$run.$split.json"
+            results+=("$run.$split.json")
         done
     done
+}
+
+# measure score|signif LANGUAGE SPLIT OPTION...
+measure() {
+    mnmt "$1" --ref "$multi30k/raw/$3.$2.gz" --lang "$2" --protocol multi30k --metrics bleu,meteor --json \
+        --test-set "en-$2 ${3//[!0-9]/}" ${METEOR:+--meteor-data "$METEOR"} "${@:4}"
+}
+
+# compare LANGUAGE BASELINE CELL... tests cells against a baseline. A cell is called CORPUS.NAME.
+compare() {
+    local language=$1 baseline=$2 split seed name runs file
+    shift 2
+    for split in "${tests[@]}"; do
+        runs=() file=$work/$(basename "$0" .sh).$baseline.$split.signif.json
+        for seed in ${SEEDS:-1 2 3}; do
+            runs+=(--baseline "$baseline=$work/$baseline.$seed.$split.txt")
+            for name; do runs+=(--system "$name=$work/$name.$seed.$split.txt"); done
+        done
+        measure signif "$language" "$split" "${runs[@]}" -o "$file"
+        results+=("$file")
+    done
+}
+
+finish() {
+    mnmt table "${results[@]}" -o "$work/$(basename "$0" .sh).tex"
+    mnmt table "${results[@]}"
 }

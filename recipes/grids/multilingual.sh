@@ -11,3 +11,5 @@ corpus multi-source --from en,fr --to de
 for name in en-de doubled mix-source multi-source; do
     cell $name de universal-rnn universal-rnn
 done
+compare de {en-de,doubled,mix-source,multi-source}.universal-rnn
+finish

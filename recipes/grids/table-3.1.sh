@@ -10,4 +10,7 @@ for language in de fr; do
     for preset in rnn ga-rnn ra-rnn; do
         cell en-$language $language $preset $preset
     done
+    compare $language en-$language.rnn en-$language.{ga,ra}-rnn
+    compare $language en-$language.ga-rnn en-$language.ra-rnn
 done
+finish

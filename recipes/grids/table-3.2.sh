@@ -10,4 +10,7 @@ for language in de fr; do
     for preset in trans ga-trans ra-trans; do
         cell en-$language $language $preset $preset
     done
+    compare $language en-$language.trans en-$language.{ga,ra}-trans
+    compare $language en-$language.ga-trans en-$language.ra-trans
 done
+finish

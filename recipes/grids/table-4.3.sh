@@ -10,4 +10,6 @@ for preset in w2r-{soft,hard}-{rnn,trans}; do
     for direction in r2w both; do
         cell en-de de "$preset.$direction" "$preset" direction=$direction
     done
+    compare de "en-de.$preset" "en-de.$preset".{r2w,both}
 done
+finish

@@ -10,4 +10,6 @@ for preset in w2r-{soft,hard}-{rnn,trans}; do
     for direction in r2w both; do
         cell en-fr fr "$preset.$direction" "$preset" direction=$direction
     done
+    compare fr "en-fr.$preset" "en-fr.$preset".{r2w,both}
 done
+finish

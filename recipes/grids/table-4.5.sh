@@ -10,4 +10,6 @@ for preset in w2r-{soft,hard}-{rnn,trans}; do
     for fusion in multiply sum; do
         cell en-de de "$preset.$fusion" "$preset" fusion=$fusion
     done
+    compare de "en-de.$preset" "en-de.$preset".{multiply,sum}
 done
+finish

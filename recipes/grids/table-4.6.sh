@@ -10,4 +10,6 @@ for preset in w2r-{soft,hard}-{rnn,trans}; do
     for fusion in multiply sum; do
         cell en-fr fr "$preset.$fusion" "$preset" fusion=$fusion
     done
+    compare fr "en-fr.$preset" "en-fr.$preset".{multiply,sum}
 done
+finish

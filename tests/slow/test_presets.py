@@ -1,12 +1,12 @@
 """Every preset at its paper's size, and the recipes at toy size."""
 
-import json
 import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from latex import compile_latex
 from toy import sets, write
 
 from mnmt_cli.checkpoint import Checkpoint
@@ -81,8 +81,9 @@ def work(tmp_path_factory):
 def test_a_grid_runs_and_then_skips_its_finished_cells(recipe, work, grid, cells):
     first = recipe(f"grids/{grid}.sh", work, *TOY)
     assert first.returncode == 0, first.stderr
-    names = {json.loads(line)["name"] for line in first.stdout.splitlines()}
-    assert len({name for name in names if name.endswith("test_2016_flickr")}) == cells
+    heading, _, *rows = (line for line in first.stdout.splitlines() if line.startswith("|"))
+    assert "2016 METEOR" in heading and len(rows) == cells and "† Better than" in first.stdout
+    compile_latex((work / f"{grid}.tex").read_text(), work)
     again = recipe(f"grids/{grid}.sh", work, *TOY)
     assert (again.stdout, again.stderr) == (first.stdout, "")
     assert "other options" in recipe(f"grids/{grid}.sh", work, "--small").stderr

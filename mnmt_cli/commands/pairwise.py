@@ -1,0 +1,76 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from mnmt_cli.commands.options import ImageList, Images, Json, Output
+from mnmt_cli.console import printable, say
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.streams import STANDARD, check_outputs, new_folder, read_lines, require_equal_counts, write_lines
+
+pairwise = Typer(no_args_is_help=True, rich_markup_mode=None, help="Have a person compare two systems, blind.")
+
+
+@pairwise.command()
+def draw(
+    source: Annotated[Path, Option(metavar="FILE", help="The captions.")],
+    system: Annotated[list[Path], Option(metavar="FILE", help="A system's translations; give two.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the judge.")],
+    images: Images = None,
+    image_list: ImageList = None,
+    lines: Annotated[int, Option(min=1, max=1000, metavar="N", help="Lines to draw.")] = 50,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the sample and the sides.")] = 1,
+) -> None:
+    """Draw a blind, shuffled sheet, and write its key to DIR.key.
+
+    Example: mnmt pairwise draw --source en.txt --system text.de --system w2r.de --images photos -o sheet
+    """
+    from mnmt_cli.formats.pairing import pair_photos
+    from mnmt_cli.metrics.pairwise import KEY_FORMAT, draw_items
+    from mnmt_cli.metrics.tables import csv_line
+    from mnmt_cli.plots.page import write_sheet
+
+    key = Path(f"{output.resolve()}.key")
+    if len(set(system)) != 2 or len(system) != 2:
+        raise UsageError("give --system twice, for two different files")
+    if key.exists():
+        raise UsageError(f"{key}: already exists; remove it or choose another -o")
+    captions, *outputs = (list(read_lines(path)) for path in (source, *system))
+    for path, translations in zip(system, outputs, strict=True):
+        require_equal_counts(source, len(captions), path, len(translations))
+    photos = [photo for _, photo in pair_photos(images, None, None, image_list, False).pair(captions, str(source))]
+    if not (items := draw_items(captions, outputs, lines, seed)):
+        raise DataError(f"{source}: has no text")
+    rows = [
+        (item.name, captions[item.line - 1], *(side[item.line - 1] for side in outputs[:: -1 if item.swapped else 1]))
+        for item in items
+    ]
+    with new_folder(output) as folder:
+        write_sheet(folder / "sheet.html", rows, [photos[item.line - 1] for item in items])
+        table = [csv_line(row) for row in (("item", "source", "A", "B", "better"), *((*row, "") for row in rows))]
+        write_lines(folder / "sheet.csv", ["\ufeff" + table[0], *table[1:]])  # Excel needs the mark to read UTF-8
+        KEY_FORMAT.write_manifest(key, {"systems": list(map(str, system)), "items": list(map(asdict, items))})
+    say(f"give the judge {output}, and keep {key}")
+
+
+@pairwise.command()
+def tally(
+    sheet: Annotated[Path, Argument(help="The filled sheet.csv, or the file that sheet.html saved.")],
+    key: Annotated[Path, Option(metavar="FILE", help="The key that draw wrote.")],
+    as_json: Json = False,
+    output: Output = STANDARD,
+) -> None:
+    """Count a filled sheet's verdicts.
+
+    Example: mnmt pairwise tally sheet/sheet.csv --key sheet.key
+    """
+    from mnmt_cli.metrics import pairwise as evaluation
+
+    check_outputs(output, inputs=[sheet, key])
+    found = evaluation.tally(sheet, key)
+    counts = {**{f"{name} is better": wins for name, wins in found["wins"].items()}, "the same": found["same"]}
+    text = [f"{printable(label)}\t{count}\t{count / sum(counts.values()):.0%}" for label, count in counts.items()]
+    text += [f"not judged\t{found['unjudged']}"] * bool(found["unjudged"]) + [f"sign test\tp = {found['p']:.3g}"]
+    write_lines(output, [json.dumps(found)] if as_json else text)

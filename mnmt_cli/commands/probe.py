@@ -1,0 +1,128 @@
+import json
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mnmt_cli.commands import options
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.streams import (
+    STANDARD,
+    check_outputs,
+    input_name,
+    read_lines,
+    require_equal_counts,
+    require_stdin_once,
+    write_lines,
+)
+
+MAX_LINE_BYTES = 2000  # a reference is scored whole
+
+
+def probe(
+    ckpt: Annotated[
+        Path | None, Option(metavar="FILE", help="The checkpoint.", show_default="the bundled model")
+    ] = None,
+    text: Annotated[
+        Path | None, Option("--input", "-i", metavar="FILE", help="The captions.", show_default="stdin")
+    ] = None,
+    ref: Annotated[
+        Path | None, Option(metavar="FILE", help="Their translations; without, words are only hidden.")
+    ] = None,
+    images: options.Images = None,
+    image_list: options.ImageList = None,
+    regions: options.Store = None,
+    colour_key: Annotated[Path | None, Option(metavar="FILE", help="Li et al.'s answers for hidden colours.")] = None,
+    person_key: Annotated[Path | None, Option(metavar="FILE", help="The same for hidden people.")] = None,
+    contrastive: Annotated[Path | None, Option(metavar="DIR", help="A folder in CoMMuTE's layout.")] = None,
+    source_language: options.SourceLanguage = None,
+    target_language: options.TargetLanguage = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles.")] = 1,
+    as_json: options.Json = False,
+    output: options.Output = STANDARD,
+    detector_dir: options.DetectorDir = None,
+    detector_weights: options.DetectorWeights = None,
+    precision: options.Precision = options.Arithmetic.fastest,
+    device: options.Device = None,
+    threads: options.Threads = None,
+) -> None:
+    """Find out whether a model uses the photo.
+
+    Example: mnmt probe --ckpt m.pt --ref de.txt --images photos < en.txt
+    """
+    text = text or (STANDARD if not contrastive or ref or colour_key or person_key or image_list else None)
+    require_stdin_once(text, ref, image_list, colour_key, person_key)
+    check_outputs(output, inputs=[ckpt, text, ref, image_list, colour_key, person_key])
+
+    from mnmt_cli import runtime
+    from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+    from mnmt_cli.formats.pairing import Pairing, pair_photos
+    from mnmt_cli.formats.regions import RegionStore
+    from mnmt_cli.probing import words
+    from mnmt_cli.probing.probes import SHUFFLES, Prober
+    from mnmt_cli.probing.report import conclude, describe
+    from mnmt_cli.translation.job import choose_direction, choose_region_source
+    from mnmt_cli.translation.region_sources import DetectedRegions
+    from mnmt_cli.translation.translator import Record
+    from mnmt_cli.vision.detectors import Weights
+
+    chosen_device, path = runtime.start(device, threads), ckpt or BUNDLED
+    checkpoint, store = Checkpoint.load(path), RegionStore(regions) if regions else None
+    source_code, target_code = direction = choose_direction(checkpoint, path, source_language, target_language)
+    fast = precision is options.Arithmetic.fastest
+    detect = partial(DetectedRegions, weights=Weights(detector_dir, detector_weights), device=chosen_device, fast=fast)
+
+    def prober(
+        captions: list[str], name: Path, pairing: Pairing, stored: RegionStore | None
+    ) -> tuple[Prober, list[int]]:
+        """Over the lines that have text and a photo, and their places."""
+        paired = enumerate(pairing.pair(captions, input_name(name)), 1)
+        records = [Record(number, line, photo) for number, (line, photo) in paired if photo and line.strip()]
+        if not records:
+            raise UsageError("no line has both text and a photo; give --images, --image-list or --regions")
+        illustrated = Pairing([record.photo for record in records], "probe")
+        found = choose_region_source(checkpoint, path, illustrated, stored, detect) if checkpoint.detector else None
+        return Prober(checkpoint, direction, chosen_device, found, records, seed), [one.number - 1 for one in records]
+
+    report: dict[str, Any] = {}
+    if text:
+        captions, *references = _read_together(text, *filter(None, [ref]))
+        maskings = {
+            kind: words.keyed_masking(kind, key, text, len(captions))
+            if key
+            else words.built_in_masking(kind, target_code, captions)
+            for kind, key in zip(words.KINDS, (colour_key, person_key), strict=True)
+            if source_code == "en" and (key or target_code in words.LANGUAGES)
+        }
+        if source_code != "en" and (colour_key or person_key):
+            raise UsageError("the words that a probe hides are English, so the keys would be ignored")
+        probes, kept = prober(captions, text, pair_photos(images, store, None, image_list, False), store)
+        if references:
+            report["awareness"] = probes.awareness([references[0][n] for n in kept])
+        report |= {kind: found for kind, masking in maskings.items() if (found := probes.masking(masking))}
+        if not report:
+            raise DataError(f"{input_name(text)}: has no word that can be hidden and checked; give --ref")
+        report = {"lines": len(kept), "shuffles": SHUFFLES} | report
+    if contrastive:
+        files = [
+            contrastive / name for name in (f"src.{source_code}", f"correct.{target_code}", f"incorrect.{target_code}")
+        ]
+        captions, *readings = _read_together(*files)
+        own = next(filter(Path.is_dir, (contrastive / "images", contrastive.resolve().parent / "images")), None)
+        folder, stored = (own, None) if own and (text or not (images or store)) else (images, store)
+        if folder is None and stored is None:
+            raise UsageError(f"{contrastive}: has no images folder in it or beside it; give --images or --regions")
+        probes, kept = prober(
+            captions, files[0], pair_photos(folder, stored, None, contrastive / "img.order", False), stored
+        )
+        report["contrastive"] = probes.contrastive(*([lines[n] for n in kept] for lines in readings))
+    report = conclude(report)
+    write_lines(output, [json.dumps(report)] if as_json else describe(report))
+
+
+def _read_together(*paths: Path) -> list[list[str]]:
+    texts = [list(read_lines(path, MAX_LINE_BYTES)) for path in paths]
+    for path, lines in zip(paths, texts, strict=True):
+        require_equal_counts(paths[0], len(texts[0]), path, len(lines))
+    return texts

@@ -1,0 +1,50 @@
+"""Models part-way through a batch, as search sees them. Each starts with one row for each sentence."""
+
+from collections.abc import Sequence
+from math import log
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mnmt_cli.core.memory import Source
+from mnmt_cli.core.model import Model
+from mnmt_cli.core.scores import FullScores, Scores, softmax_scores
+
+
+class Decoding:
+    def __init__(self, model: Model, source: Source) -> None:
+        self._model, self._source, self._output_weight = model, source, model.output_weight(source)
+        self._state: Any = model.decoder.start(*model.encode(source))
+        self._position = 0
+
+    def step(self, tokens: Tensor) -> Scores:
+        return softmax_scores(self._advance(tokens), self._output_weight)
+
+    def full_step(self, tokens: Tensor) -> Tensor:
+        """The same step, as log-probabilities (rows, outputs)."""
+        return F.linear(self._advance(tokens), self._output_weight).log_softmax(dim=1)
+
+    def reorder(self, parents: Tensor) -> None:
+        self._state.reorder(parents)
+
+    def _advance(self, tokens: Tensor) -> Tensor:
+        embedded = self._model.embed_target(self._source, tokens[:, None], self._position)[:, 0]
+        self._position += 1
+        return self._model.decoder.step(embedded, self._state)
+
+
+class Ensemble:
+    """The mean of its members' probabilities."""
+
+    def __init__(self, members: Sequence[Decoding]) -> None:
+        self._members = members
+
+    def step(self, tokens: Tensor) -> Scores:
+        each = torch.stack([member.full_step(tokens) for member in self._members])
+        return FullScores(each.logsumexp(dim=0) - log(len(each)))
+
+    def reorder(self, parents: Tensor) -> None:
+        for member in self._members:
+            member.reorder(parents)

@@ -1,0 +1,109 @@
+"""Results as Markdown, LaTeX or CSV. Users' names stay text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import fmean, stdev
+
+from mnmt_cli.console import printable
+from mnmt_cli.metrics.results import Column, Results
+
+NAMES = {"bleu": "BLEU", "meteor": "METEOR", "chrf": "chrF", "ter": "TER"}
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": "$|$", "<": "$<$"}
+_LATEX |= {">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "→": r"$\rightarrow$"} | {
+    mark: f"\\{mark}" for mark in "&%$#_{}"
+}
+
+
+def markdown(results: Results, digits: int, level: float) -> Iterator[str]:
+    def escape(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", _one_line(text))
+
+    marks = _marks(results, "†‡§¶")
+    head, *body = _grid(
+        results, digits, escape, "**{}**".format, " ± {}".format, lambda names: "".join(map(marks.__getitem__, names))
+    )
+    yield from (f"| {' | '.join(row)} |" for row in (head, ["---", *["---:"] * len(results.columns)], *body))
+    if notes := _notes(results, marks, escape, f"p < {level:g}"):
+        yield from ("", notes)
+
+
+def latex(results: Results, digits: int, level: float) -> Iterator[str]:
+    """A tabular that needs no package."""
+
+    def escape(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in _one_line(text))
+
+    marks = {
+        name: f"\\textsuperscript{{{mark}}}"
+        for name, mark in _marks(results, (r"\dag", r"\ddag", r"\S", r"\P")).items()
+    }
+    head, *body = _grid(
+        results,
+        digits,
+        escape,
+        r"\textbf{{{}}}".format,
+        r" $\pm$ {}".format,
+        lambda names: "".join(map(marks.__getitem__, names)),
+    )
+    yield from (f"\\begin{{tabular}}{{l{'r' * len(results.columns)}}}", r"\hline", " & ".join(head) + r" \\", r"\hline")
+    yield from (" & ".join(row) + r" \\" for row in body)
+    yield from (r"\hline", r"\end{tabular}")
+    if notes := _notes(results, marks, escape, f"$p < {level:g}$"):
+        yield from ("", notes)
+
+
+def spreadsheet(results: Results, digits: int, level: float) -> Iterator[str]:
+    """A row for each cell, so that its numbers stay numbers."""
+    yield csv_line(["system", "test_set", "metric", "runs", "mean", "deviation", "best", "beats"])
+    for name, cells in results.rows.items():
+        for column in filter(cells.__contains__, results.columns):
+            scores, mean = cells[column].scores, fmean(cells[column].scores)
+            spread = f"{stdev(scores):.{digits}f}" if len(scores) > 1 else ""
+            numbers = str(len(scores)), f"{mean:.{digits}f}", spread, "yes" * (mean == results.best(column))
+            yield csv_line([name, *column, *numbers, "; ".join(cells[column].beats)])
+
+
+def csv_line(fields: Iterable[str]) -> str:
+    """A field that a spreadsheet would run as a formula gets a leading apostrophe."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(re.sub(r"^(?=[=+@-])", "'", _one_line(field)) for field in fields)
+    return line.getvalue()
+
+
+FORMATS = {"markdown": markdown, "latex": latex, "csv": spreadsheet}
+
+
+def _grid(
+    results: Results,
+    digits: int,
+    escape: Callable[[str], str],
+    bold: Callable[[str], str],
+    spread: Callable[[str], str],
+    mark: Callable[[list[str]], str],
+) -> Iterator[list[str]]:
+    def text(name: str, column: Column) -> str:
+        if not (cell := results.rows[name].get(column)):
+            return ""
+        mean, best = (f"{value:.{digits}f}" for value in (fmean(cell.scores), results.best(column)))
+        deviation = spread(f"{stdev(cell.scores):.{digits}f}") if len(cell.scores) > 1 else ""
+        return (bold(mean) if mean == best else mean) + deviation + mark(cell.beats)
+
+    yield ["System", *(f"{escape(test_set)} {NAMES[metric]}".strip() for test_set, metric in results.columns)]
+    yield from ([escape(name), *(text(name, column) for column in results.columns)] for name in results.rows)
+
+
+def _marks(results: Results, symbols: Sequence[str]) -> dict[str, str]:
+    return {name: symbols[n] if n < len(symbols) else f"({n + 1})" for n, name in enumerate(results.baselines)}
+
+
+def _notes(results: Results, marks: dict[str, str], escape: Callable[[str], str], threshold: str) -> str:
+    notes = [f"{mark} Better than {escape(name)} ({threshold}, Holm-corrected)." for name, mark in marks.items()]
+    if any(len(cell.scores) > 1 for cells in results.rows.values() for cell in cells.values()):
+        notes.insert(0, "Mean and standard deviation over runs.")
+    return " ".join(notes)
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -1,0 +1,88 @@
+"""Choosing what to draw from traces and stores, and saying what is missing where a figure cannot be drawn."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.formats.traces import Trace, TracedPhoto, read_traces
+from mnmt_cli.plots import attention
+from mnmt_cli.plots.photos import find_photo, thumbnail
+from mnmt_cli.plots.summaries import tsne_figure
+from mnmt_cli.streams import input_name
+
+MAX_LINES, MAX_PANELS, MAX_CELLS = 1000, 48, 200
+
+
+def read_lines_together(paths: Sequence[Path], numbers: Sequence[int], first_only: bool) -> list[tuple[Trace, ...]]:
+    """For each chosen line, its trace from each file."""
+    systems, most = [], 1 if first_only and not numbers else MAX_LINES + 1
+    for path in paths:
+        chosen = list(islice((one for one in read_traces(path) if not numbers or one.line in numbers), most))
+        if missing := set(numbers) - {one.line for one in chosen}:
+            raise DataError(f"{input_name(path)}: has no line {min(missing)}")
+        if not chosen:
+            raise DataError(f"{input_name(path)}: is empty")
+        if len(chosen) > MAX_LINES:
+            raise UsageError(f"at most {MAX_LINES:,} lines can be drawn; choose some with --line, or pipe through head")
+        systems.append(chosen)
+        if [one.source for one in chosen] != [one.source for one in systems[0]]:
+            raise DataError(f"{input_name(path)} and {input_name(paths[0])} are not translations of the same lines")
+    return list(zip(*systems, strict=True))
+
+
+def line_figure(
+    kind: str, traces: Sequence[Trace], names: Sequence[str], words: Sequence[str], folder: Path | None
+) -> Figure:
+    where = f"line {traces[0].line}"
+    if not all(trace.words for trace in traces):
+        raise DataError(f"{where} is blank; choose another with --line")
+    if kind == "regions":
+        return _region_figure(traces, names, words, folder)
+    if not all(trace.source_pieces for trace in traces):
+        raise DataError(f"{where}: this trace is too old to hold that; run translate --trace again")
+    if max(max(len(trace.words), len(trace.source_pieces)) for trace in traces) > MAX_CELLS:
+        raise UsageError(f"{where} is too long to draw: the limit is {MAX_CELLS} words or pieces")
+    if kind == "text":
+        return attention.text_figure(list(zip(names, traces, strict=True)))
+    if not traces[0].alignment:
+        raise DataError(f"{where} has no alignment, which takes a photo and a model that aligns")
+    return attention.alignment_figure(traces[0])
+
+
+def representation_figure(traces: Sequence[Trace]) -> Figure:
+    groups = defaultdict(list)
+    for trace in [trace for trace in traces if trace.photo] or traces:
+        for name, vector in trace.representations.items():
+            groups[name].append(vector)
+    if len({len(vector) for vectors in groups.values() for vector in vectors}) != 1:
+        raise DataError("the trace must hold one model's representations; run translate --trace again")
+    return tsne_figure({name: np.array(vectors) for name, vectors in groups.items()})
+
+
+def stored_photo_figure(store: RegionStore, name: str | None, folder: Path | None) -> Figure:
+    name = name or next(iter(store.digests), "")
+    found, digest = store[name], "" if store.detector.is_imported else store.digest(name)
+    photo = TracedPhoto(name, None, digest, found.boxes, found.concepts, found.scores)
+    return attention.store_figure(photo, thumbnail(find_photo(photo, folder, str(store.folder))))
+
+
+def _region_figure(traces: Sequence[Trace], names: Sequence[str], words: Sequence[str], folder: Path | None) -> Figure:
+    where, wanted = f"line {traces[0].line}", {word.lower() for word in words}
+    if not any(trace.photo for trace in traces):
+        raise DataError(f"{where} has no photo; choose another with --line, or draw --kind text")
+    if missing := wanted - {word.text.lower() for trace in traces for word in trace.words}:
+        raise DataError(f"{where}: no translation has the word {min(missing)!r}")
+    systems: list[attention.Shown] = []
+    for name, trace in zip(names, traces, strict=True):
+        drawn = [w for w in trace.words if (w.text.lower() in wanted if wanted else any(map(str.isalnum, w.text)))]
+        if len(drawn) > MAX_PANELS:
+            raise UsageError(f"{where} has more than {MAX_PANELS} words; choose some with --word")
+        image = thumbnail(find_photo(trace.photo, folder, where)) if trace.photo and drawn else None
+        systems.append((name, trace, drawn or trace.words[:1], image))
+    return attention.region_figure(systems)

@@ -1,0 +1,1 @@
+"""How much a model uses the photo."""

@@ -1,0 +1,72 @@
+"""Words to hide, and telling whether a translation has them all the same."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mnmt_cli.errors import DataError
+from mnmt_cli.streams import read_lines, require_equal_counts
+
+# For each English word, how its German and its French translations begin.
+_STARTS = {
+    "colour": {
+        "black": ("schwarz", "noir"),
+        "blue": ("blau", "bleu"),
+        "brown": ("braun", "brun|marron"),
+        "gray": ("grau", "gris"),
+        "green": ("grün", "vert"),
+        "grey": ("grau", "gris"),
+        "orange": ("orange", "orange"),
+        "pink": ("rosa|pink", "rose"),
+        "purple": ("lila|violett", "violet|mauve|pourpre"),
+        "red": ("rot", "roug|roux|rouss"),
+        "white": ("weiß", "blanc"),
+        "yellow": ("gelb", "jaune"),
+    },
+    "person": {
+        "boy": ("jungen?$|knabe", "garçon$"),
+        "girl": ("mädchen", "fille(tte)?$"),
+        "man": ("mann(es)?$", "homme$"),
+        "men": ("männer", "hommes"),
+        "people": ("leute|menschen|personen", "gens|personnes"),
+        "woman": ("frau$", "femme$"),
+    },
+}
+_ONLY_WITH_A_KEY = {"colour": ["dark", "gold", "golden", "silver", "tan"], "person": []}
+KINDS, LANGUAGES = tuple(_STARTS), ("de", "fr")
+
+
+@dataclass(frozen=True)
+class Masking:
+    hidden: set[str]
+    answers: list[list[str]]  # for each line, a pattern for each hidden word
+
+
+def built_in_masking(kind: str, language: str, sources: Sequence[str]) -> Masking:
+    starts = {word: both[LANGUAGES.index(language)] for word, both in _STARTS[kind].items()}
+    words = (re.findall(r"\w+(?:-\w+)*", line.lower()) for line in sources)
+    return Masking(set(starts), [[starts[word] for word in line if word in starts] for line in words])
+
+
+def keyed_masking(kind: str, key: Path, source: Path, lines: int) -> Masking:
+    """Li et al.'s (2022) answer keys: `-1`, or for each hidden word its accepted forms joined by `/`."""
+    entries = [line.lower().split() for line in read_lines(key)]
+    require_equal_counts(source, lines, key, len(entries))
+    answers = [
+        [f"(?:{'|'.join(map(re.escape, filter(None, one.split('/'))))})$" for one in line if one != "-1"]
+        for line in entries
+    ]
+    if not any(answers):
+        raise DataError(f"{key}: has no answers")
+    return Masking({*_STARTS[kind], *_ONLY_WITH_A_KEY[kind]}, answers)
+
+
+def count_right(answers: Sequence[str], translation: str) -> int:
+    """Words part at hyphens, and each counts once."""
+    words, right = re.findall(r"\w+", translation.lower()), 0
+    for answer in answers:
+        if match := next((word for word in words if re.match(answer, word)), None):
+            words.remove(match)
+            right += 1
+    return right

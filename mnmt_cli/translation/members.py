@@ -1,0 +1,41 @@
+"""A model that translates, alone or in an ensemble."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from mnmt_cli.batching import SourceLine
+from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.errors import UsageError
+from mnmt_cli.formats.regions import Regions
+from mnmt_cli.text.languages import Direction
+from mnmt_cli.wra.aligner import Aligner
+
+
+class Member:
+    """Each has its own numbering of the source's pieces, and its own word vectors."""
+
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, direction: Direction | None) -> None:
+        self.model, self._vocabulary = checkpoint.model(device), checkpoint.languages.text(direction).vocabulary
+        self._align = checkpoint.vectors and Aligner(checkpoint.vectors, checkpoint.languages, direction)
+
+    def line(self, pieces: Sequence[str], regions: Regions | None) -> SourceLine:
+        tokens, target = self._vocabulary.encode(pieces), self._vocabulary.target
+        if regions is None or not self.model.config.uses_images:
+            return SourceLine(tokens, target=target)
+        similarities = self._align(regions.concepts, pieces) if self._align else None
+        return SourceLine(tokens, regions.features, similarities, target)
+
+
+def most_demanding(checkpoints: Sequence[Checkpoint], paths: Sequence[Path], direction: Direction) -> int:
+    """Checks that they can be an ensemble, and finds the one whose need for photos is the ensemble's."""
+    texts = [checkpoint.languages.text(direction) for checkpoint in checkpoints]
+    pieces = [(text.bpe_codes, text.source_pieces, text.target_pieces) for text in texts]
+    leader = max(range(len(paths)), key=lambda n: (checkpoints[n].needs_photo, checkpoints[n].detector is not None))
+    for checkpoint, path, own in zip(checkpoints, paths, pieces, strict=True):
+        if own != pieces[0]:
+            raise UsageError(f"{path} and {paths[0]} have different pieces; an ensemble must be trained on one corpus")
+        if checkpoint.detector not in (None, checkpoints[leader].detector):
+            raise UsageError(f"{path} and {paths[leader]} need features from different detectors")
+    return leader

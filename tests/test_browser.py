@@ -1,0 +1,83 @@
+"""The pages in headless Chromium."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from toy import write
+
+from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
+
+MARKUP = '"><img src=x onerror="document.title=1"><b>bold</b>'
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+
+
+@pytest.fixture
+def visit():
+    """Opens a file, and at the end checks that it asked for nothing else and logged nothing."""
+    with sync_playwright() as playwright:
+        page, requests, messages = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: messages.append(message.text))
+        page.on("pageerror", messages.append)
+        yield lambda path: (page.goto(path.as_uri()), page)[1]
+        assert [url.partition(":")[0] for url in requests if not url.startswith("data:")] == ["file"] and not messages
+
+
+def test_pointing_and_tabbing_light_a_word_s_regions_and_markup_is_text(mnmt, visit, tmp_path):
+    Image.new("RGB", (400, 200)).save(tmp_path / "a.png")
+    photo = TracedPhoto(
+        "a.png", str(tmp_path / "a.png"), "", [[0, 0, 0.5, 0.5], [0.5, 0.5, 1, 1]], ["red hat", MARKUP], [1, 1]
+    )
+    words = [TracedWord("Hut", [1, 0], [1, 0], 0.25), TracedWord(MARKUP, [0, 1], [0, 1], 0.75)]
+    trace = Trace(1, "en", "de", MARKUP, MARKUP, 0, words, photo, ["hat", MARKUP])
+    systems = (
+        write(tmp_path / "a", [trace.to_json()]),
+        write(tmp_path / "b", [replace(trace, photo=None, words=[]).to_json()]),
+    )
+    mnmt("visualize", *systems, "--name", MARKUP, "--name", "text", "-o", tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+
+    def lit():
+        colours = (
+            page.locator("section")
+            .first.locator(".piece")
+            .evaluate_all("all => all.map(p => getComputedStyle(p).backgroundColor)")
+        )
+        return page.locator(".box:visible").all_inner_texts(), [not colour.endswith(", 0)") for colour in colours]
+
+    assert lit() == (["red hat"], [True, False])
+    page.locator(".word").nth(1).hover()
+    assert lit() == ([MARKUP], [False, True]) and page.get_by_text("Image gate: 0.75").is_visible()
+    image, box = (page.locator(selector).bounding_box() for selector in ("img", ".box:visible"))
+    assert (box["x"], box["y"]) == pytest.approx(
+        (image["x"] + image["width"] / 2, image["y"] + image["height"] / 2), abs=1
+    )
+    page.mouse.move(0, 0)
+    for concept in ("red hat", MARKUP):
+        page.keyboard.press("Tab")
+        assert lit()[0] == [concept]
+    assert page.locator(".translation").all_inner_texts() == [MARKUP] * 2
+    assert (page.locator("img").count(), page.locator("b").count(), page.title() != "1") == (1, 0, True)
+    left, right = (section.bounding_box() for section in page.locator("section").all())
+    assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
+
+
+def test_a_sheet_filled_in_the_browser_can_be_tallied(mnmt, visit, tmp_path):
+    files = [
+        write(tmp_path / name, [f"{text} {n}" for n in range(4)])
+        for name, text in (("en", MARKUP), ("a", "good"), ("b", "bad"))
+    ]
+    mnmt("pairwise", "draw", "--source", files[0], "--system", files[1], "--system", files[2], "-o", tmp_path / "sheet")
+    page = visit(tmp_path / "sheet/sheet.html")
+    assert page.locator("b, img").count() == 0
+    for label in page.locator("label", has_text="good").all():
+        label.click()
+    with page.expect_download() as download:
+        page.locator("button").click()
+    found = json.loads(mnmt("pairwise", "tally", download.value.path(), "--key", tmp_path / "sheet.key", "--json").out)
+    assert list(found["wins"].values()) == [4, 0]

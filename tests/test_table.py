@@ -1,0 +1,77 @@
+import csv
+import json
+
+from latex import compile_latex
+from toy import write
+
+ODD = "=a_b|c & 50% {x} \\y [1] <i>*#$^~"
+
+
+def scored(name, bleu, ter=50.0, test_set="2016", signature="one"):
+    metrics = {metric: {"score": score, "signature": signature} for metric, score in (("bleu", bleu), ("ter", ter))}
+    return json.dumps({"name": name, "test_set": test_set, **metrics})
+
+
+def compared(metric, scores, p_holm):
+    sides = {"baseline": "text", "system": ODD, "baseline_scores": scores[0], "system_scores": scores[1]}
+    found = {"difference": scores[1][0] - scores[0][0], "p": 0.001, "p_holm": p_holm}
+    return {**sides, **found, "metric": metric, "test_set": "2016", "signature": "one"}
+
+
+SCORES = [scored("text", 30), scored("text", 32), scored(ODD, 33, 55), scored("text", 20, test_set="2017")]
+TESTS = [compared("bleu", ([30, 32], [33]), 0.01), compared("ter", ([50, 50], [55]), 0.01)]
+GRID = "\n".join([*SCORES, json.dumps(TESTS, indent=2)])
+
+
+def test_markdown_has_means_spreads_the_best_and_only_gains_marked(mnmt):
+    assert mnmt("table", stdin=GRID).lines[:4] == [
+        "| System | 2016 BLEU | 2016 TER | 2017 BLEU | 2017 TER |",
+        "| --- | ---: | ---: | ---: | ---: |",
+        "| text | 31.0 ± 1.4 | **50.0** ± 0.0 | **20.0** | **50.0** |",
+        r"| =a\_b\|c \& 50% {x} \\y \[1\] \<i\>\*#\$^\~ | **33.0**† | 55.0 |  |  |",
+    ]
+    assert "33.0**†" not in mnmt("table", "--level", 0.005, stdin=GRID).out
+
+
+def test_latex_compiles_whatever_the_names(mnmt, tmp_path):
+    mnmt("table", "-o", tmp_path / "out.tex", stdin=GRID)
+    assert r"\textbf{33.0}\textsuperscript{\dag}" in (tmp_path / "out.tex").read_text()
+    compile_latex((tmp_path / "out.tex").read_text(), tmp_path)
+
+
+def test_csv_keeps_numbers_as_numbers_and_names_as_text(mnmt):
+    rows = list(csv.DictReader(mnmt("table", "--format", "csv", "--digits", 2, stdin=GRID).lines))
+    assert list(rows[0].values()) == ["text", "2016", "bleu", "2", "31.00", "1.41", "", ""]
+    assert (rows[4]["system"], rows[4]["best"], rows[4]["beats"]) == (f"'{ODD}", "yes", "text")
+
+
+def test_what_cannot_share_a_table_is_refused(refused):
+    assert "the column's is one" in refused("table", stdin=GRID + scored("other", 1, signature="two"))
+    assert "other runs" in refused("table", stdin=GRID + scored("text", 10))
+    for bad, message in (
+        ("bleu\t30.00", "--json"),
+        ('{"a": 1}', "not the JSON"),
+        ("3", "not the JSON"),
+        ("", "no scores"),
+    ):
+        assert message in refused("table", stdin=bad)
+
+
+def test_the_output_of_score_and_signif_makes_a_table(mnmt, tmp_path):
+    reference = write(tmp_path / "ref", [f"Ein Hund rennt {n} Meter weit." for n in range(30)])
+    worse = write(tmp_path / "worse", [f"Ein Vogel rennt {n} Meter weit." for n in range(30)])
+    for name, path in (("a", worse), ("b", reference)):
+        mnmt("score", "--ref", reference, "-i", path, "--json", "-o", tmp_path / f"{name}.json")
+    mnmt(
+        "signif",
+        "--ref",
+        reference,
+        "--baseline",
+        f"a={worse}",
+        "--system",
+        f"b={reference}",
+        "--json",
+        "-o",
+        tmp_path / "p.json",
+    )
+    assert mnmt("table", *sorted(tmp_path.glob("*.json"))).lines[3] == "| b | **100.0**† | **100.0** | **0.0** |"
