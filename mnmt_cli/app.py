@@ -1,52 +1,41 @@
 """The `mnmt` command: its subcommands, and how failures become exit codes."""
 
+import atexit
 import gc
 import signal
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from mnmt_cli import __version__
-from mnmt_cli.commands.build_wra import build_wra
-from mnmt_cli.commands.demo import demo
-from mnmt_cli.commands.extract_regions import extract_regions
-from mnmt_cli.commands.info import info
-from mnmt_cli.commands.pairwise import pairwise
-from mnmt_cli.commands.prepare import prepare
-from mnmt_cli.commands.probe import probe
-from mnmt_cli.commands.score import score
-from mnmt_cli.commands.signif import signif
-from mnmt_cli.commands.table import table
-from mnmt_cli.commands.train import train
-from mnmt_cli.commands.translate import translate
-from mnmt_cli.commands.visualize import visualize
 from mnmt_cli.console import say
 from mnmt_cli.errors import MnmtError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+COMMANDS = (
+    *("prepare", "extract-regions", "build-wra", "train", "translate"),
+    *("score", "signif", "table", "probe", "pairwise", "visualize", "info", "demo"),
 )
-for command in (
-    prepare,
-    extract_regions,
-    build_wra,
-    train,
-    translate,
-    score,
-    signif,
-    table,
-    probe,
-    visualize,
-    info,
-    demo,
-):
-    app.command()(command)
-app.add_typer(pairwise, name="pairwise")
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=mnmt,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in (name.replace("-", "_") for name in names):
+        command = getattr(import_module(f"mnmt_cli.commands.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -55,7 +44,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def mnmt(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
@@ -66,12 +54,14 @@ def mnmt(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # importing torch makes so many objects that collecting them takes a fifth of its time
+    # Imports make so many objects that collecting them, then and at exit, would be much of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Exiting by exception lets unfinished files be removed.
     signal.signal(signal.SIGINT, lambda number, frame: sys.exit(128 + number))
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        app(prog_name="mnmt")
+        build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="mnmt")
     except MnmtError as error:
         say(f"mnmt: {error}")
         sys.exit(error.exit_code)

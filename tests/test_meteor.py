@@ -36,8 +36,7 @@ def test_the_official_scores_of_published_systems(mnmt, data, system, published)
     )
     assert json.loads(mnmt(*command, "--json").out)["meteor"]["score"] == pytest.approx(published, abs=0.005)
     lines = np.array(mnmt(*command, "--per-sentence").lines, float) / 100
-    differing = np.abs(lines - np.loadtxt(data / f"systems/{system}.val.meteor")) > 1e-5
-    assert differing.sum() <= (system == "trgmul")  # one of its lines is not wholly tokenised, and so is changed
+    assert np.abs(lines - np.loadtxt(data / f"systems/{system}.val.meteor")).max() < 1e-5
 
 
 def test_stems_chunks_and_function_words():

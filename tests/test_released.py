@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from runs import same_weights
 from toy import sets
 
 from mnmt_cli.formats.traces import read_traces
@@ -30,4 +31,15 @@ def test_its_checkpoint_and_store_give_its_trace(mnmt, release, tmp_path):
 def test_its_corpus_and_alignments_train(mnmt, release, tmp_path):
     inputs = "--corpus", release / "corpus", "--regions", release / "regions", "--wra", release / "corpus.wra"
     mnmt("train", *inputs, *sets("epochs=1", "layers=1"), "-o", tmp_path / "m.pt")
-    assert "  lines_with_photo: 19" in mnmt("info", tmp_path / "m.pt").lines
+    lines = (release / "corpus/train.images").read_text().count(".jpg")
+    assert f"  lines_with_photo: {lines}" in mnmt("info", tmp_path / "m.pt").lines
+
+
+def test_its_checkpoint_trains_on_and_its_key_tallies(mnmt, release, tmp_path):
+    inputs = "--corpus", release / "corpus", "--regions", release / "regions", "--wra", release / "corpus.wra"
+    mnmt(
+        "train", "--init", release / "model.pt", *inputs, *sets("epochs=1", "learning_rate=0"), "-o", tmp_path / "m.pt"
+    )
+    assert same_weights(tmp_path / "m.pt", release / "model.pt")
+    for key in release.glob("*.key"):
+        assert "de is better\t3\t100%" in mnmt("pairwise", "tally", release / "verdicts.csv", "--key", key).lines

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 import sacrebleu
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from toy import write
 
-from mnmt_cli.metrics.protocols import multi30k_form
+from mnmt_cli.metrics.protocols import multi30k_form, multi30k_lines
 from mnmt_cli.streams import read_lines
 
 REFERENCES = ["Ein Mann sagt „Hallo“ zu Tom & Mia.", "Zwei Hunde rennen über die Wiese (im Park)."] * 3
@@ -89,7 +89,11 @@ def test_single_lines_are_scored_against_several_references(mnmt, command, tmp_p
         assert second[name]["score"] == pytest.approx(wanted) and second["line"] == 2
 
 
-@given(st.lists(st.sampled_from(["ein", "größe", "é", "t-shirt", "-", ",", ".", "dr", "l'", "ÿ", "no"]), max_size=6))
+TOKENS = "ein größe é t-shirt - -- rot- , . ! ? ; : ( ) / # 3 10. z.b. usw. no. dr l' ÿ &quot; &apos; 50ern"
+
+
+@settings(max_examples=2000)
+@given(st.lists(st.sampled_from(TOKENS.split()), max_size=5))
 def test_lines_that_skip_moses_would_pass_it_unchanged(words):
     for language in ("de", "en", "fr"):
         assert multi30k_form(" ".join(words), language) == multi30k_form(" ".join(words) + " ", language)
@@ -110,3 +114,10 @@ def test_scoring_and_help_do_not_load_torch(command, tmp_path, name):
     )
     modules = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert run.returncode == 0 and "typer" in modules and "torch" not in modules
+
+
+def test_an_odd_token_stays_only_in_a_text_that_was_tokenised():
+    odd = ["ein hund, , da .", 'ein " Hund "', "ein  hund ."]
+    assert multi30k_lines([*odd, *["ein hund ."] * 300], "de")[:3] == [odd[0], "ein &quot; hund &quot;", "ein hund ."]
+    for others in (["ein hund ."] * 30, ["ein hund"] * 300):
+        assert multi30k_lines([*odd, *others], "de")[0] == "ein hund , , da ."

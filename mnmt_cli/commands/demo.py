@@ -1,4 +1,3 @@
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +24,8 @@ SAMPLES = (
 
 
 def sample_photo(package: str, name: str) -> Path:
+    from importlib.metadata import distribution
+
     return Path(str(distribution(package).locate_file(name)))
 
 

@@ -60,7 +60,7 @@ def extract_regions(
     device: Device = None,
     threads: Threads = None,
 ) -> None:
-    """Detect regions in photos, or import features, into a store.
+    """Detect or import photos' regions, into a store.
 
     Run it again to go on after a stop, or to add new and changed photos. Give every --shard the same -o: the
     last to finish joins them.

@@ -32,10 +32,11 @@ def score(
     check_outputs(output, inputs=[text, *ref])
     scorer = shared.make_scorer(ref, lang, metrics, protocol, meteor_data, meteor_own_words, per_sentence)
     rows = {
-        metric: counts if per_sentence else counts.sum(axis=0)[None] for metric, counts in scorer.counts(text).items()
+        metric: counts if per_sentence else [list(map(sum, zip(*counts, strict=True)))]
+        for metric, counts in scorer.counts(text).items()
     }
     scores = [
-        {metric: scorer.metrics[metric].score(counts.tolist()) for metric, counts in zip(rows, row, strict=True)}
+        {metric: scorer.metrics[metric].score(counts) for metric, counts in zip(rows, row, strict=True)}
         for row in zip(*rows.values(), strict=True)
     ]
     names = {key: value for key, value in (("name", name), ("test_set", test_set)) if value}

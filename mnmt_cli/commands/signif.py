@@ -42,8 +42,7 @@ def signif(
     """
     import numpy as np
 
-    from mnmt_cli.metrics.scoring import Counted
-    from mnmt_cli.metrics.significance import compare, holm
+    from mnmt_cli.metrics.significance import Counted, compare, holm
 
     baselines, systems = _group(baseline, "baseline"), _group(system, None)
     if len(baselines) > 1:
@@ -58,7 +57,7 @@ def signif(
     counts = {path: scorer.counts(path) for path in dict.fromkeys(paths)}
 
     def counted(runs: list[Path], metric: str) -> Counted:
-        return Counted(np.stack([counts[path][metric] for path in runs]), scorer.metrics[metric].score)
+        return Counted(np.array([counts[path][metric] for path in runs], float), scorer.metrics[metric].score)
 
     records: list[dict[str, Any]] = []
     for metric in scorer.metrics:

@@ -1,13 +1,11 @@
 """METEOR 1.5 (Denkowski and Lavie 2014) on lower-case tokens, with the parameters of its ranking task."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
-import snowballstemmer
+import Stemmer
 
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.metrics.meteor_aligner import Match, resolve
@@ -71,7 +69,7 @@ class Meteor:
             raise UsageError(f"METEOR needs --lang to be one of {', '.join(LANGUAGES)}")
         self._parameters = parameters = LANGUAGES[language]
         (self._function_words, listed), self._table = data.function_words(language), data.paraphrase_table(language)
-        self._stem = cache(snowballstemmer.stemmer(parameters.name).stemWord) if parameters.weights[STEM] else None
+        self._stem = Stemmer.Stemmer(parameters.name) if parameters.weights[STEM] else None
         stages = ["exact", *["stem"] * bool(self._stem), *["paraphrase"] * bool(self._table)]
         self.signature = f"stages:{'+'.join(stages)}|function:{listed}|version:1.5"
 
@@ -95,44 +93,37 @@ class Meteor:
 
     def _count(self, hypothesis: Words, reference: Words, paraphrases: dict[Words, list[Words]]) -> list[float]:
         matches = resolve(list(self._candidates(hypothesis, reference, paraphrases)), len(reference))
-        counts, matched, delta = [], 0, self._parameters.delta
-        for words, spans in (
-            (hypothesis, [m.hypothesis for m in matches]),
-            (reference, [m.reference for m in matches]),
-        ):
-            worth = [1 - delta if word in self._function_words else delta for word in words]
-            stages = (self._parameters.weights[match.stage] for match in matches)
-            counts += [
-                sum(w * sum(worth[span.start : span.stop]) for w, span in zip(stages, spans, strict=True)),
-                sum(worth),
-            ]
-            matched += sum(map(len, spans))
-        chunks = bool(matches) + sum(
-            (one.hypothesis.stop, one.reference.stop) != (other.hypothesis.start, other.reference.start)
-            for one, other in pairwise(matches)
+        delta, weights = self._parameters.delta, self._parameters.weights
+        given, wanted = (
+            [1 - delta if word in self._function_words else delta for word in side] for side in (hypothesis, reference)
         )
+        counts, matched, chunks, ends = [0.0, sum(given), 0.0, sum(wanted)], 0, 0, None
+        for stage, start, end, reference_start, reference_end in matches:
+            counts[0] += weights[stage] * sum(given[start:end])
+            counts[2] += weights[stage] * sum(wanted[reference_start:reference_end])
+            matched += end - start + reference_end - reference_start
+            chunks, ends = chunks + (ends != (start, reference_start)), (end, reference_end)
         is_whole = chunks == 1 and matched == len(hypothesis) + len(reference)
         return [*counts, 0 if is_whole else chunks, matched / 2]
 
     def _candidates(
         self, hypothesis: Words, reference: Words, paraphrases: dict[Words, list[Words]]
     ) -> Iterator[Match]:
-        keys: list[Callable[[str], str]] = [str, *([self._stem] if self._stem and hypothesis != reference else [])]
-        for stage, key in enumerate(keys):
-            places = defaultdict(list)
-            for place, word in enumerate(hypothesis):
-                places[key(word)].append(place)
-            for there, word in enumerate(reference):
-                for here in places[key(word)]:
-                    if stage == EXACT or hypothesis[here] != word:
-                        yield Match(stage, range(here, here + 1), range(there, there + 1))
+        stages = [(hypothesis, reference)]
+        if self._stem and hypothesis != reference:
+            stages.append((self._stem.stemWords(hypothesis), self._stem.stemWords(reference)))
+        for stage, (given, wanted) in enumerate(stages):
+            places: dict[str, list[int]] = {}
+            for here, key in enumerate(given):
+                places.setdefault(key, []).append(here)
+            for there, key in enumerate(wanted):
+                for here in places.get(key, ()):
+                    if stage == EXACT or hypothesis[here] != reference[there]:
+                        yield Match(stage, here, here + 1, there, there + 1)
         if paraphrases and hypothesis != reference:
-            yield from (
-                Match(PARAPHRASE, here, there) for there, here in _paraphrased(reference, hypothesis, paraphrases)
-            )
-            yield from (
-                Match(PARAPHRASE, here, there) for here, there in _paraphrased(hypothesis, reference, paraphrases)
-            )
+            found = [pair[::-1] for pair in _paraphrased(reference, hypothesis, paraphrases)]
+            for given_span, wanted_span in (*found, *_paraphrased(hypothesis, reference, paraphrases)):
+                yield Match(PARAPHRASE, given_span.start, given_span.stop, wanted_span.start, wanted_span.stop)
 
     def _read_paraphrases(self, lines: Sequence[Words]) -> dict[Words, list[Words]]:
         """Only the entries with both phrases in these lines. Each is three lines: a probability and two phrases."""

@@ -1,81 +1,71 @@
 """METEOR 1.5's choice among candidate matches: a beam search over the reference's words."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 BEAM = 40
+# A path's rank is one number, for speed: fewest words left out, then fewest chunks, then least displacement.
+_CHUNK, _WORD = 1 << 40, 1 << 60
+_rank = itemgetter(0)
 
 
 class Match(NamedTuple):
     stage: int  # 0 is exact
-    hypothesis: range
-    reference: range
+    start: int  # in the hypothesis
+    end: int
+    reference_start: int
+    reference_end: int
 
 
-class _Path(NamedTuple):
-    """Its first three fields rank it."""
-
-    lost: int  # minus the words covered
-    chunks: int
-    distance: int
-    used: int  # a bit for each hypothesis word
-    position: int  # of the next reference word
-    chunk_end: int  # in the hypothesis; -1 outside a chunk
-    matches: tuple[Match, ...]
-
-    def taking(self, match: Match, distance: int) -> "_Path":
-        # An inexact match counts half, rounded down on each side, as in the official code.
-        sides = len(match.hypothesis), len(match.reference)
-        covered = sum(side // 2 for side in sides) if match.stage else sum(sides)
-        chunks = self.chunks + (self.chunk_end not in (-1, match.hypothesis.start))
-        ends = match.reference.stop, match.hypothesis.stop
-        return _Path(self.lost - covered, chunks, distance, self.used | _bits(match), *ends, (*self.matches, match))
-
-    def skipping(self, distance: int) -> "_Path":
-        chunks = self.chunks + (self.chunk_end != -1)
-        return _Path(self.lost, chunks, distance, self.used, self.position + 1, -1, self.matches)
-
-
-def resolve(candidates: Sequence[Match], reference_length: int) -> tuple[Match, ...]:
-    """Matches that share no word: the most words covered, then the fewest chunks, then the least displacement."""
-    here = Counter(word for match in candidates for word in match.hypothesis)
-    there = Counter(word for match in candidates for word in match.reference)
+def resolve(candidates: Sequence[Match], reference_length: int) -> list[Match]:
+    """The best matches that share no word, in the reference's order."""
     starting: list[list[Match]] = [[] for _ in range(reference_length)]
-    certain = set()
+    claimed = contested = 0
     for match in candidates:
-        starting[match.reference.start].append(match)
-        if all(here[word] == 1 for word in match.hypothesis) and all(there[word] == 1 for word in match.reference):
-            certain.add(match)
-    if len(certain) == len(candidates):
-        return tuple(match for matches in starting for match in matches)
+        starting[match.reference_start].append(match)
+        words = _words(match, reference_length)
+        claimed, contested = claimed | words, contested | claimed & words
+    if not contested:
+        return [matches[0] for matches in starting if matches]
 
-    paths = [_Path(0, 0, 0, 0, 0, -1, ())]
-    for position, matches in enumerate(starting):
+    # rank, a bit for each word used, the hypothesis position that would extend its chunk, its last match, the rest
+    paths: list[tuple[int, int, int, Any]] = [(0, 0, -1, None)]
+    for position, matches in enumerate([*starting, []]):
+        options = [
+            (match, _words(match, reference_length), _gain(match), abs(position - match.start)) for match in matches
+        ]
+        is_certain = len(options) == 1 and not options[0][1] & contested
         longer = []
-        for path in _ranked(paths)[:BEAM]:
-            if position < path.position:
+        for path in sorted(paths, key=_rank)[:BEAM]:
+            rank, used, chunk_end, taken = path
+            if position < reference_length and used >> position & 1:
                 longer.append(path)
-            elif matches and matches[0] in certain:
-                longer.append(path.taking(matches[0], path.distance + _displacement(matches[0])))
-            else:
-                distance = path.distance  # the official code charges each option for those tried before it
-                for match in matches:
-                    if not path.used & _bits(match):
-                        longer.append(path.taking(match, distance))
-                        distance += _displacement(match)
-                longer.append(path.skipping(distance))
+                continue
+            for match, words, gain, displacement in options:
+                if not used & words:
+                    broken = _CHUNK if chunk_end != -1 and chunk_end != match.start else 0
+                    longer.append(
+                        (rank - gain + broken + displacement * is_certain, used | words, match.end, (match, taken))
+                    )
+                    rank += displacement  # the official code charges each option for those tried before it
+            if not is_certain:
+                longer.append((rank + _CHUNK * (chunk_end != -1), used, -1, taken))
         paths = longer
-    return _ranked([path.skipping(path.distance) for path in _ranked(paths)[:BEAM]])[0].matches
+    best, taken = [], min(paths, key=_rank)[3]
+    while taken:
+        match, taken = taken
+        best.append(match)
+    return best[::-1]
 
 
-def _ranked(paths: list[_Path]) -> list[_Path]:
-    return sorted(paths, key=lambda path: path[:3])
+def _words(match: Match, reference_length: int) -> int:
+    """The reference's bits, and above them the hypothesis's."""
+    _, start, end, reference_start, reference_end = match
+    return ((1 << end) - (1 << start)) << reference_length | (1 << reference_end) - (1 << reference_start)
 
 
-def _bits(match: Match) -> int:
-    return (1 << match.hypothesis.stop) - (1 << match.hypothesis.start)
-
-
-def _displacement(match: Match) -> int:
-    return abs(match.reference.start - match.hypothesis.start)
+def _gain(match: Match) -> int:
+    """An inexact match counts half, rounded down on each side, as in the official code."""
+    here, there = match.end - match.start, match.reference_end - match.reference_start
+    return _WORD * (here // 2 + there // 2 if match.stage else here + there)

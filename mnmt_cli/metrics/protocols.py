@@ -8,15 +8,24 @@ from mnmt_cli.text.moses import moses, tidy
 
 # Tokens that Moses makes but would change on a second pass: lone quotes and brackets, and clitics.
 _LONE_MARK = r"(?<!\S)[\"'&<>|\[\]](?!\S)"
-_PLAIN_TOKENS = re.compile(
-    r"(?:[a-zß-öø-ÿ]+(?:-[a-zß-öø-ÿ]+)*(?: ,)? )+(?:\.|[a-zß-öø-ÿ]+)"
-)  # most lines; Moses is slow
+# Loading Moses takes longer than scoring, so a line of tokens that it would leave alone skips it.
+_LETTER = "[a-zß-öø-ÿ]"
+_WORD = rf"[a-zß-öø-ÿ0-9-]+|[,;:()/#]|&quot;|&apos;|(?:{_LETTER}+\.)+(?= {_LETTER})|[0-9]+\.(?= {_LETTER})"
+_PLAIN_TOKENS = re.compile(rf"(?:(?:{_WORD}) )*(?:{_WORD}|[.!?](?: &quot;)?)")
+_PLAIN_LETTERS = re.compile(r"(?:[a-zß-öø-ÿ0-9.,;:!?()/#-]|&quot;|&apos;|(?<=\S) (?=\S))*")
 _CLITICS = {"en": r"(?<=\w )'(?=[^\W\d])", "fr": r"(?<=[^\W\d])'(?= \w)", "it": r"(?<=[^\W\d])'(?= \w)"}
+
+
+def multi30k_lines(lines: Sequence[str], language: str) -> list[str]:
+    """A text that is all but wholly in that form was tokenised, so its few odd tokens stay, as in the papers."""
+    odd = sum(not _PLAIN_TOKENS.fullmatch(line) for line in lines)
+    is_done = odd <= len(lines) / 100 and sum(map(_is_tokenised, lines)) > len(lines) / 2
+    return [line if is_done and _PLAIN_LETTERS.fullmatch(line) else multi30k_form(line, language) for line in lines]
 
 
 def multi30k_form(line: str, language: str) -> str:
     """Lower-cased, normalised, tokenised and escaped, in that order. A line in that form passes unchanged."""
-    if _PLAIN_TOKENS.fullmatch(line) and line.islower():
+    if _PLAIN_TOKENS.fullmatch(line):
         return line
     tools = moses(language)
     text = tools.unescape(tidy(line).lower())

@@ -1,29 +1,25 @@
 """A metric is counts for each line and a function of their sum, so resampling lines is indexing."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mnmt_cli.errors import DataError, MnmtError, UsageError
 from mnmt_cli.metrics.meteor import Meteor, MeteorData
-from mnmt_cli.metrics.protocols import multi30k_form, require_same_form
+from mnmt_cli.metrics.protocols import multi30k_lines, require_same_form
 from mnmt_cli.streams import input_name, read_lines, require_equal_counts
 
 MAX_LINE_BYTES = 10_000  # TER's time grows faster than the square of a line's length
 METRICS, LOWER_IS_BETTER = ("bleu", "meteor", "chrf", "ter"), {"ter"}
-Counts = NDArray[np.float64]  # (lines, counts)
+Counts = list[list[float]]  # for each line
 
 
 class Metric(Protocol):
     @property
     def signature(self) -> str: ...
 
-    def counts(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[float]]: ...
+    def counts(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> Counts: ...
 
     def score(self, counts: Sequence[float]) -> float:
         """Of summed counts, from 0 to 100."""
@@ -35,6 +31,7 @@ class Sacrebleu:
     def __init__(self, name: str, tokenised: bool, language: str, for_lines: bool = False) -> None:
         from sacrebleu import BLEU, CHRF, TER
 
+        self._references: object = None
         try:
             bleu = {"tokenize": "none" if tokenised else None, "trg_lang": language, "effective_order": for_lines}
             self._metric = (
@@ -51,8 +48,10 @@ class Sacrebleu:
     def signature(self) -> str:
         return str(self._metric.get_signature())
 
-    def counts(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[float]]:
-        return list(self._metric._extract_corpus_statistics(hypotheses, references))
+    def counts(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> Counts:
+        if references is not self._references:  # many systems share them
+            self._references, self._metric._ref_cache = references, self._metric._cache_references(references)
+        return list(self._metric._extract_corpus_statistics(hypotheses, None))
 
     def score(self, counts: Sequence[float]) -> float:
         return float(self._metric._compute_score_from_stats(list(counts)).score)  # type: ignore[arg-type]
@@ -81,7 +80,10 @@ class Scorer:
             for name in metrics
         }
         self._references = [list(read_lines(path, MAX_LINE_BYTES)) for path in references]
-        self._forms: dict[tuple[str, bool], str] = {}
+        self._tokenised = {name: protocol == "multi30k" or name == "meteor" for name in metrics}
+        self._wanted = {
+            form: [self._form(one, form) for one in self._references] for form in set(self._tokenised.values())
+        }
 
     def counts(self, hypotheses: Path) -> dict[str, Counts]:
         outputs = list(read_lines(hypotheses, MAX_LINE_BYTES))
@@ -90,11 +92,10 @@ class Scorer:
             if not any(line.strip() for line in lines):
                 raise DataError(f"{input_name(path)}: has no text to score against")
             require_same_form((outputs, lines), (input_name(hypotheses), input_name(path)), self._protocol)
-        found = {}
-        for name, metric in self.metrics.items():
-            given, *wanted = ([self._form(line, name) for line in lines] for lines in (outputs, *self._references))
-            found[name] = np.array(metric.counts(given, wanted), np.float64)
-        return found
+        given = {form: self._form(outputs, form) for form in set(self._tokenised.values())}
+        return {
+            name: self.metrics[name].counts(given[form], self._wanted[form]) for name, form in self._tokenised.items()
+        }
 
     def signature(self, name: str) -> str:
         """Once something has been counted."""
@@ -103,21 +104,9 @@ class Scorer:
         language = f"|lang:{self._language}" * (self._protocol == "multi30k")
         return f"protocol:{self._protocol}{language}|{self.metrics[name].signature}"
 
-    def _form(self, line: str, metric: str) -> str:
-        """METEOR always takes lower-case tokens."""
-        key = line, self._protocol == "multi30k" or metric == "meteor"
-        if key not in self._forms:
-            self._forms[key] = multi30k_form(line, self._language) if key[1] else unicodedata.normalize("NFC", line)
-        return self._forms[key]
-
-
-@dataclass(frozen=True)
-class Counted:
-    """One metric's counts for each run of a system."""
-
-    runs: NDArray[np.float64]  # (runs, lines, counts)
-    score: Callable[[Sequence[float]], float]
-
-    def scores(self, sums: NDArray[np.float64]) -> NDArray[np.float64]:
-        """sums: (..., counts) -> (...)"""
-        return np.reshape(list(map(self.score, sums.reshape(-1, sums.shape[-1]).tolist())), sums.shape[:-1])
+    def _form(self, lines: list[str], tokenised: bool) -> list[str]:
+        return (
+            multi30k_lines(lines, self._language)
+            if tokenised
+            else [unicodedata.normalize("NFC", line) for line in lines]
+        )

@@ -1,16 +1,26 @@
 """Whether two systems differ, each with one run or several. A system's score is the mean of its runs' scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mnmt_cli.metrics.scoring import Counted
-
 Array = NDArray[np.float64]
 AT_ONCE = 2_000_000  # lines drawn, over resamples and runs
 TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Counted:
+    """One metric's counts for each run of a system."""
+
+    runs: Array  # (runs, lines, counts)
+    score: Callable[[Sequence[float]], float]
+
+    def scores(self, sums: Array) -> Array:
+        """sums: (..., counts) -> (...)"""
+        return np.reshape(list(map(self.score, sums.reshape(-1, sums.shape[-1]).tolist())), sums.shape[:-1])
 
 
 @dataclass(frozen=True)

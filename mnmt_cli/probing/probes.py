@@ -16,8 +16,8 @@ from mnmt_cli.errors import DataError
 from mnmt_cli.formats.photos import Photo, distinct
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.metrics.protocols import multi30k_form
-from mnmt_cli.metrics.scoring import Counted, Sacrebleu
-from mnmt_cli.metrics.significance import compare
+from mnmt_cli.metrics.scoring import Sacrebleu
+from mnmt_cli.metrics.significance import Counted, compare
 from mnmt_cli.probing.statistics import NOISE, derangement, elliott_p, stands_out
 from mnmt_cli.probing.words import Masking, count_right
 from mnmt_cli.text.languages import Direction
