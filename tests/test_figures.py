@@ -132,3 +132,11 @@ def test_what_cannot_be_drawn_is_explained(refused, world, work, tmp_path):
         *command, work / "a", write(tmp_path / "c", (work / "a").read_text().splitlines()[2:])
     )
     assert not (tmp_path / "f.png").exists()
+
+
+@pytest.mark.parametrize("kind", ["regions", "text"])
+def test_control_characters_do_not_spoil_a_figure(mnmt, work, tmp_path, kind):
+    trace = next(read_traces(work / "a"))
+    odd = replace(trace, source="\x01", words=[replace(trace.words[0], text="a\x01\ud800")])
+    mnmt("visualize", "--kind", kind, "-o", tmp_path / "f.svg", stdin=odd.to_json())
+    assert len(ElementTree.parse(tmp_path / "f.svg").getroot())

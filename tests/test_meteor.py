@@ -84,3 +84,10 @@ def test_paraphrases_match_in_both_directions_and_are_signed(refused, tmp_path):
 def test_any_two_lines_score_from_0_to_100(hypothesis, reference):
     assert 0 <= score(hypothesis, reference) <= 100 + 1e-9
     assert (score(hypothesis, reference) == pytest.approx(100)) == (hypothesis == reference != "")
+
+
+def test_a_line_of_endless_repeats_is_refused(refused, tmp_path):
+    reference = write(tmp_path / "ref", ["ein hund", "a " * 4000])
+    assert "line 2: repeats" in refused(
+        "score", "--ref", reference, "-i", reference, "--lang", "de", "--metrics", "meteor"
+    )

@@ -77,19 +77,30 @@ def test_hidden_colours_are_recovered_from_the_right_photo_only(mnmt, world, tmp
     assert found["uses_photo"] and not {"awareness", "person"} & set(found)
 
 
+def test_readings_that_the_text_settles_are_no_sign_of_looking(mnmt, world, blind_model, tmp_path):
+    german = world.lines("test.de")
+    for name, lines in {
+        "correct.de": german,
+        "incorrect.de": [" ".join(line.split()[::-1]) for line in german],
+    }.items():
+        write(tmp_path / name, lines)
+    shutil.copy(world / "test.en", tmp_path / "src.en")
+    shutil.copy(world / "test.images", tmp_path / "img.order")
+    options = "--ckpt", blind_model, "--contrastive", tmp_path, "--regions", world / "regions"
+    found = json.loads(mnmt("probe", *options, "--json").out)
+    assert found["contrastive"]["accuracy"] == 100 and not found["uses_photo"]
+
+
 def test_a_commute_folder_with_its_images_beside_it(mnmt, tmp_path):
-    (tmp_path / "en-de").mkdir()
-    (tmp_path / "images").mkdir()
-    for name, sample in (("a.jpg", SAMPLES[1]), ("b.jpg", SAMPLES[2])):
-        shutil.copy(sample_photo(*sample[:2]), tmp_path / "images" / name)
-    files = {
-        "src.en": ["A dog."] * 2,
-        "correct.de": ["Ein Hund.", "Vier Häuser."],
-        "incorrect.de": ["Vier Häuser.", "Ein Hund."],
-    }
-    for name, lines in (files | {"img.order": ["a.jpg", "b.jpg"]}).items():
+    for folder in ("en-de", "images"):
+        (tmp_path / folder).mkdir()
+    for number in range(20):
+        shutil.copy(sample_photo(*SAMPLES[number % 2][:2]), tmp_path / f"images/{number}.jpg")
+    readings = ["Ein Hund.", "Vier Häuser."] * 10
+    files = {"src.en": ["A dog."] * 20, "correct.de": readings, "incorrect.de": readings[::-1]}
+    for name, lines in (files | {"img.order": [f"{number}.jpg" for number in range(20)]}).items():
         write(tmp_path / "en-de" / name, lines)
-    assert "50.0% of 2 lines" in mnmt("probe", "--contrastive", tmp_path / "en-de").out
+    assert "50.0% of 20 lines" in mnmt("probe", "--contrastive", tmp_path / "en-de").out
 
 
 def test_what_cannot_be_probed_is_refused(refused, toy_model, world, tmp_path):
@@ -97,7 +108,7 @@ def test_what_cannot_be_probed_is_refused(refused, toy_model, world, tmp_path):
     assert "--images" in refused(*command, code=2)
     command = *command, "--regions", world / "regions", "--image-list"
     assert "give --ref" in refused(*command, world / "test.images")
-    assert "two different photos" in refused(
+    assert "20 different photos" in refused(
         *command, write(tmp_path / "one", ["test1.jpg"] * 60), "--ref", world / "test.de"
     )
     assert "has 20" in refused(*command, world / "test.images", "--ref", world / "val.de")

@@ -4,7 +4,7 @@ import json
 from latex import compile_latex
 from toy import write
 
-ODD = "=a_b|c & 50% {x} \\y [1] <i>*#$^~"
+ODD = "=a_b|c & 50% {x} \\y [1] <i>*#$^~β"
 
 
 def scored(name, bleu, ter=50.0, test_set="2016", signature="one"):
@@ -14,7 +14,7 @@ def scored(name, bleu, ter=50.0, test_set="2016", signature="one"):
 
 def compared(metric, scores, p_holm):
     sides = {"baseline": "text", "system": ODD, "baseline_scores": scores[0], "system_scores": scores[1]}
-    found = {"difference": scores[1][0] - scores[0][0], "p": 0.001, "p_holm": p_holm}
+    found = {"difference": scores[1][0] - scores[0][0], "test": "bootstrap", "p": 0.001, "p_holm": p_holm}
     return {**sides, **found, "metric": metric, "test_set": "2016", "signature": "one"}
 
 
@@ -28,7 +28,7 @@ def test_markdown_has_means_spreads_the_best_and_only_gains_marked(mnmt):
         "| System | 2016 BLEU | 2016 TER | 2017 BLEU | 2017 TER |",
         "| --- | ---: | ---: | ---: | ---: |",
         "| text | 31.0 ± 1.4 | **50.0** ± 0.0 | **20.0** | **50.0** |",
-        r"| =a\_b\|c \& 50% {x} \\y \[1\] \<i\>\*#\$^\~ | **33.0**† | 55.0 |  |  |",
+        r"| =a\_b\|c \& 50% {x} \\y \[1\] \<i\>\*#\$^\~β | **33.0**† | 55.0 |  |  |",
     ]
     assert "33.0**†" not in mnmt("table", "--level", 0.005, stdin=GRID).out
 
@@ -47,6 +47,9 @@ def test_csv_keeps_numbers_as_numbers_and_names_as_text(mnmt):
 
 def test_what_cannot_share_a_table_is_refused(refused):
     assert "the column's is one" in refused("table", stdin=GRID + scored("other", 1, signature="two"))
+    assert "one significance test" in refused("table", stdin=GRID + json.dumps(TESTS[0] | {"test": "moses"}))
+    assert "single lines" in refused("table", stdin=json.dumps(json.loads(SCORES[0]) | {"line": 1}))
+    assert "--name" in refused("table", stdin='{"bleu": {"score": 1, "signature": ""}}' * 2)
     assert "other runs" in refused("table", stdin=GRID + scored("text", 10))
     for bad, message in (
         ("bleu\t30.00", "--json"),

@@ -67,6 +67,10 @@ def visualize(
         raise UsageError(f"give one input for this figure, not {len(paths)}")
     if (word and not (of_one_line and kind is Kind.regions)) or (photo and not is_store):
         raise UsageError("--word is for a PNG, SVG or PDF of a trace's regions, and --photo for a region store")
+    if (is_store or images) and kind is not Kind.regions:
+        raise UsageError("a region store and --images go with --kind regions")
+    if name and (is_store or kind not in (Kind.regions, Kind.text, Kind.curves)):
+        raise UsageError("--name would be ignored in this figure")
     if line and (len(line) > 1 if of_one_line else is_store or kind in (Kind.curves, Kind.embeddings)):
         raise UsageError("--line chooses lines of a trace, and only one for a figure of attention or alignment")
 

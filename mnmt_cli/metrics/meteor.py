@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import Stemmer
@@ -13,7 +14,7 @@ from mnmt_cli.streams import read_lines
 from mnmt_cli.versions import fingerprint
 
 EXACT, STEM, PARAPHRASE = range(3)
-LONGEST_PHRASE = 7
+LONGEST_PHRASE, MOST_CANDIDATES = 7, 50_000
 Words = tuple[str, ...]
 
 
@@ -70,16 +71,19 @@ class Meteor:
         self._parameters = parameters = LANGUAGES[language]
         (self._function_words, listed), self._table = data.function_words(language), data.paraphrase_table(language)
         self._stem = Stemmer.Stemmer(parameters.name) if parameters.weights[STEM] else None
+        self._references: object = None
+        self._paraphrases: dict[Words, list[Words]] = {}
         stages = ["exact", *["stem"] * bool(self._stem), *["paraphrase"] * bool(self._table)]
         self.signature = f"stages:{'+'.join(stages)}|function:{listed}|version:1.5"
 
     def counts(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[float]]:
         """references: a sequence of lines for each. A line takes the counts of its best reference."""
-        sides = [[tuple(line.split()) for line in lines] for lines in (hypotheses, *references)]
-        paraphrases = self._read_paraphrases([words for lines in sides for words in lines])
+        given, *wanted = ([tuple(line.split()) for line in lines] for lines in (hypotheses, *references))
+        if references is not self._references:  # many systems share them
+            self._references, self._paraphrases = references, self._read_paraphrases(list(chain(*wanted)))
         return [
-            max((self._count(hypothesis, one, paraphrases) for one in wanted), key=self.score)
-            for hypothesis, *wanted in zip(*sides, strict=True)
+            max((self._count(hypothesis, reference, number) for reference in choices), key=self.score)
+            for number, (hypothesis, *choices) in enumerate(zip(given, *wanted, strict=True), 1)
         ]
 
     def score(self, counts: Sequence[float]) -> float:
@@ -91,8 +95,11 @@ class Meteor:
         mean = 1 / ((1 - rules.alpha) / precision + rules.alpha / recall)
         return float(100 * mean * (1 - rules.gamma * (chunks / matches) ** rules.beta))
 
-    def _count(self, hypothesis: Words, reference: Words, paraphrases: dict[Words, list[Words]]) -> list[float]:
-        matches = resolve(list(self._candidates(hypothesis, reference, paraphrases)), len(reference))
+    def _count(self, hypothesis: Words, reference: Words, number: int) -> list[float]:
+        candidates = list(islice(self._candidates(hypothesis, reference, self._paraphrases), MOST_CANDIDATES + 1))
+        if len(candidates) > MOST_CANDIDATES:
+            raise DataError(f"line {number}: repeats words too often for METEOR (over {MOST_CANDIDATES:,} matches)")
+        matches = resolve(candidates, len(reference))
         delta, weights = self._parameters.delta, self._parameters.weights
         given, wanted = (
             [1 - delta if word in self._function_words else delta for word in side] for side in (hypothesis, reference)
@@ -126,7 +133,7 @@ class Meteor:
                 yield Match(PARAPHRASE, given_span.start, given_span.stop, wanted_span.start, wanted_span.stop)
 
     def _read_paraphrases(self, lines: Sequence[Words]) -> dict[Words, list[Words]]:
-        """Only the entries with both phrases in these lines. Each is three lines: a probability and two phrases."""
+        """Only the entries with a phrase in these lines. Each is three lines: a probability and two phrases."""
         table: dict[Words, list[Words]] = defaultdict(list)
         if self._table:
             seen, rows = (
@@ -135,7 +142,7 @@ class Meteor:
             )
             try:
                 for _, phrase, other in zip(rows, rows, rows, strict=True):
-                    if phrase in seen and other in seen:
+                    if phrase in seen or other in seen:
                         table[tuple(phrase.split())].append(tuple(other.split()))
             except ValueError as error:
                 raise DataError(f"{self._table}: not a paraphrase table, which has three lines an entry") from error

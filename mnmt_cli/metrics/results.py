@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
@@ -11,7 +12,7 @@ from typing import Any
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.metrics.scoring import LOWER_IS_BETTER, METRICS
-from mnmt_cli.streams import input_name, read_lines
+from mnmt_cli.streams import STANDARD, input_name, read_lines
 
 MAX_LINE_BYTES = 1 << 26
 Column = tuple[str, str]  # test set, metric
@@ -29,13 +30,16 @@ class Results:
     def __init__(self, paths: Sequence[Path], level: float) -> None:
         self.rows: dict[str, dict[Column, Cell]] = {}
         self.baselines: list[str] = []
+        self.test = ""
         self._signatures: dict[Column, str] = {}
         records = [(path, record) for path in paths for record in _read_json(path)]
+        stems = Counter(path.stem for path in paths)
+        unnamed = {path: input_name(path) if stems[path.stem] > 1 or path == STANDARD else path.stem for path in paths}
         for comparing in (False, True):
             for path, record in records:
                 try:
                     if ("p" in record) == comparing:
-                        self._add_comparison(record, level) if comparing else self._add_scores(record, path.stem)
+                        self._add_comparison(record, level) if comparing else self._add_scores(record, unnamed[path])
                 except (KeyError, TypeError, ValueError, AttributeError) as error:
                     raise DataError(f"{input_name(path)}: not the JSON of score or signif ({error})") from error
         if not self.rows:
@@ -53,8 +57,12 @@ class Results:
     def _add_scores(self, record: dict[str, Any], unnamed: str) -> None:
         if not (metrics := [name for name in METRICS if name in record]):
             raise ValueError("it names no metric")
+        if "line" in record:
+            raise ValueError("it scores single lines")
         for metric in metrics:
             cell = self._cell(record.get("name", unnamed), record.get("test_set"), metric, record[metric])
+            if cell.scores and "name" not in record:
+                raise DataError(f"{unnamed}: holds several systems' scores with no names; give score --name")
             cell.scores.append(_finite(record[metric]["score"]))
 
     def _add_comparison(self, record: dict[str, Any], level: float) -> None:
@@ -65,9 +73,12 @@ class Results:
             cell.scores = cell.scores or list(map(_finite, scores))
             if abs(fmean(cell.scores) - fmean(scores)) > 1e-6:
                 raise DataError(f"{record[side]}: signif compared other runs than those scored under that name")
+        if self.test not in ("", record["test"]):
+            raise DataError(f"a table takes one significance test, not {self.test} and {record['test']}")
+        self.test = str(record["test"])
         self.baselines += [baseline] * (baseline not in self.baselines)
         if record["p_holm"] < level and (record["difference"] < 0) == (metric in LOWER_IS_BETTER):
-            cell.beats.append(baseline)
+            cell.beats += [baseline] * (baseline not in cell.beats)
 
     def _cell(self, name: object, test_set: object, metric: str, measured: dict[str, Any]) -> Cell:
         column, signature = (str(test_set or ""), metric), str(measured["signature"])

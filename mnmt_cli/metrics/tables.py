@@ -14,6 +14,8 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 _LATEX |= {">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "→": r"$\rightarrow$"} | {
     mark: f"\\{mark}" for mark in "&%$#_{}"
 }
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_LATEX |= {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθκλμνξπρστφχψω", _GREEK.split(), strict=True)}
 
 
 def markdown(results: Results, digits: int, level: float) -> Iterator[str]:
@@ -99,7 +101,10 @@ def _marks(results: Results, symbols: Sequence[str]) -> dict[str, str]:
 
 
 def _notes(results: Results, marks: dict[str, str], escape: Callable[[str], str], threshold: str) -> str:
-    notes = [f"{mark} Better than {escape(name)} ({threshold}, Holm-corrected)." for name, mark in marks.items()]
+    notes = [
+        f"{mark} Better than {escape(name)} ({escape(results.test)} test, {threshold}, Holm-corrected)."
+        for name, mark in marks.items()
+    ]
     if any(len(cell.scores) > 1 for cells in results.rows.values() for cell in cells.values()):
         notes.insert(0, "Mean and standard deviation over runs.")
     return " ".join(notes)

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from PIL import Image
 
 from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
-from mnmt_cli.plots.canvas import WIDTH, new_figure
+from mnmt_cli.plots.canvas import WIDTH, drawable, new_figure
 from mnmt_cli.plots.looks import SURE_SCORE, grid_shape, strongest_looks
 
 RANK_COLOURS = "#ffd400", "#56b4e9", "#3ddc97", "#f48fd0", "#ff9152"  # as on the page
@@ -139,7 +139,11 @@ def _draw_box(axes: Axes, box: Sequence[float], colour: str, sure: bool, thickne
 
 def _draw_matrix(axes: Axes, values: Any, rows: Sequence[str], columns: Sequence[str], **colours: Any) -> Any:
     axes.set_xticks(
-        range(len(columns)), [label[:24] for label in columns], rotation=60, ha="right", rotation_mode="anchor"
+        range(len(columns)),
+        [drawable(label[:24]) for label in columns],
+        rotation=60,
+        ha="right",
+        rotation_mode="anchor",
     )
-    axes.set_yticks(range(len(rows)), [label[:24] for label in rows])
+    axes.set_yticks(range(len(rows)), [drawable(label[:24]) for label in rows])
     return axes.imshow(values, aspect="auto", interpolation="nearest", **colours)

@@ -9,10 +9,13 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
+from mnmt_cli.console import printable
 from mnmt_cli.plots.page import write_picture_page
 from mnmt_cli.streams import open_output
 
+MOST_PIXELS = 12_000_000
 WIDTH = 6.5  # inches: a page's text
 COLOURS = (
     "#0072b2",
@@ -38,12 +41,20 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def drawable(text: str) -> str:
+    """Control characters and lone surrogates would spoil an SVG."""
+    return printable(text).encode(errors="replace").decode()
+
+
 def save_figure(path: Path, kind: str, title: str, draw: Callable[[], Figure]) -> None:
     """kind: png, svg, pdf or html."""
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     packed, image_kind = io.BytesIO(), kind.replace("html", "svg")
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]
-        draw().savefig(packed, format=image_kind, dpi=300)
+        figure = draw()
+        for text in figure.findobj(Text):
+            text.set_text(drawable(text.get_text()))
+        figure.savefig(packed, format=image_kind, dpi=min(300, (MOST_PIXELS / figure.get_size_inches().prod()) ** 0.5))
     if kind == "html":
         write_picture_page(path, title, packed.getvalue())
         return

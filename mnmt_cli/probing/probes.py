@@ -8,7 +8,6 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.typing import NDArray
-from scipy import stats
 
 from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.checkpoint import Checkpoint
@@ -18,7 +17,7 @@ from mnmt_cli.formats.regions import Regions
 from mnmt_cli.metrics.protocols import multi30k_form
 from mnmt_cli.metrics.scoring import Sacrebleu
 from mnmt_cli.metrics.significance import Counted, compare
-from mnmt_cli.probing.statistics import NOISE, derangement, elliott_p, stands_out
+from mnmt_cli.probing.statistics import NOISE, by_photo, derangement, elliott_p, stands_out
 from mnmt_cli.probing.words import Masking, count_right
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.text.moses import moses
@@ -27,6 +26,7 @@ from mnmt_cli.translation.region_sources import RegionSource
 from mnmt_cli.translation.translator import Record, Translator
 
 SHUFFLES, BATCH_LINES = 5, 32
+FEWEST_PHOTOS = 20  # with fewer the shuffles repeat one another, and p comes out too small
 Report = dict[str, Any]
 
 
@@ -56,8 +56,8 @@ class Prober:
         self._checkpoint, self._direction, self._device, self._seed = checkpoint, direction, device, seed
         self._records, self._member = records, Member(checkpoint, device, direction)
         photos = {photo.name: photo for photo in distinct(record.photo for record in records)}
-        if len(photos) < 2:
-            raise DataError("a probe needs lines with at least two different photos")
+        if len(photos) < FEWEST_PHOTOS:
+            raise DataError(f"a probe needs at least {FEWEST_PHOTOS} different photos to shuffle, not {len(photos)}")
         self._source = source and HeldRegions(source, list(photos.values()))
         self._names, random = [record.photo.name for record in records if record.photo], Random(seed)
         others = [derangement(self._names, random) for _ in range(SHUFFLES)]
@@ -72,7 +72,7 @@ class Prober:
         language = self._direction[1]
         bleu, wanted = Sacrebleu("bleu", True, language), [[multi30k_form(line, language) for line in references]]
         outputs = ([multi30k_form(line, language) for line in self._translate(records)] for records in self._conditions)
-        counts = np.array([bleu.counts(lines, wanted) for lines in outputs], float)
+        counts = np.stack([by_photo(np.array(bleu.counts(lines, wanted), float), self._names) for lines in outputs])
         found = compare(
             Counted(counts[1:], bleu.score), Counted(counts[:1], bleu.score), "randomisation", 1000, self._seed
         )
@@ -105,10 +105,12 @@ class Prober:
 
     def contrastive(self, correct: Sequence[str], incorrect: Sequence[str]) -> Report:
         """A line is right where its correct translation has the strictly lower perplexity."""
-        margins = self._log_probabilities(self._records, correct) - self._log_probabilities(self._records, incorrect)
-        right = int((margins > NOISE).sum())
-        p = stats.binomtest(right, len(correct), alternative="greater").pvalue
-        return {"lines": len(correct), "accuracy": 100 * right / len(correct), "p": float(p)}
+        margins = [
+            self._log_probabilities(one, correct) - self._log_probabilities(one, incorrect) for one in self._conditions
+        ]
+        right = (np.stack(margins) > NOISE).astype(float)
+        shares = {"accuracy": float(100 * right[0].mean()), "shuffled": float(100 * right[1:].mean())}
+        return {"lines": len(correct), **shares, "p": stands_out(right, self._names, self._seed)}
 
     def _translate(self, records: Sequence[Record], hidden: Container[str] = ()) -> list[str]:
         translator = Translator([self._checkpoint], self._device, self._source, 5, hidden, self._direction)

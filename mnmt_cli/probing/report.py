@@ -11,7 +11,7 @@ _FINDINGS = {
     "awareness": "finds the references likelier",
     "colour": "recovers more hidden colour words",
     "person": "recovers more hidden person words",
-    "contrastive": "chooses between two readings better than chance",
+    "contrastive": "chooses the correct reading more often",
 }
 
 
@@ -44,7 +44,6 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
         figures = "{right:.1f}% of {words} recovered with the right photo, {shuffled:.1f}% shuffled (p = {p:.2g})"
         yield f"Hidden {kind} words: {figures.format(**report[kind])}"
     if found := report.get("contrastive"):
-        yield "Contrastive: {accuracy:.1f}% of {lines} lines right, where text alone gets 50% (p = {p:.2g})".format(
-            **found
-        )
+        figures = "{accuracy:.1f}% of {lines} lines with the right photo, {shuffled:.1f}% shuffled (p = {p:.2g})"
+        yield f"Contrastive: {figures.format(**found)}"
     yield report["verdict"]

@@ -19,14 +19,21 @@ def derangement(photos: Sequence[Item], random: Random) -> dict[Item, Item]:
     return dict(zip(order, order[1:] + order[:1], strict=True))
 
 
+def by_photo(rows: NDArray[np.float64], photos: Sequence[Hashable]) -> NDArray[np.float64]:
+    """The sum of each photo's rows."""
+    names, groups = np.unique([str(photo) for photo in photos], return_inverse=True)
+    sums = np.zeros((len(names), rows.shape[1]))
+    np.add.at(sums, groups, rows)
+    return sums
+
+
 def stands_out(scores: NDArray[np.float64], photos: Sequence[Hashable], seed: int) -> float:
     """One-sided p that the first row, from the right photos, is no higher than the rest. scores: (conditions, lines)
 
     If the photo does not matter, any condition might as well be a line's right one.
     Lines that share a photo are drawn together.
     """
-    groups = np.unique([str(photo) for photo in photos], return_inverse=True)[1]
-    sums = np.stack([np.bincount(groups, _denoised(row - scores[0])) for row in scores])
+    sums = by_photo(_denoised(scores - scores[0]).T, photos).T
     random, places = np.random.default_rng(seed), np.arange(sums.shape[1])
     higher = sum(sums[random.integers(len(sums), size=len(places)), places].sum() >= 0 for _ in range(DRAWS))
     return float((higher + 1) / (DRAWS + 1))
