@@ -41,7 +41,16 @@ def parsing(where: str) -> Iterator[None]:
             yield
     except KeyError as error:
         raise DataError(f"{where}: not a known layout of features ({error.args[0]})") from error
-    except (ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error) as error:
+    except (
+        ValueError,
+        OverflowError,
+        TypeError,
+        IndexError,
+        EOFError,
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        zlib.error,
+    ) as error:
         raise DataError(f"{where}: damaged features ({error})") from error
 
 
@@ -54,7 +63,7 @@ def read_tsv(path: Path) -> Iterator[FeatureRecord]:
         if len(fields) not in (5, 9):
             raise DataError(f"{where}: has {len(fields) + 1} columns, and a feature TSV has 6 or 10")
         with parsing(where):
-            count, size = int(fields[-3]), list(map(float, fields[:2]))
+            count, size = int(fields[-3]), [int(float(side)) for side in fields[:2]]
             features, boxes = (
                 _decode(fields[-1], "<f4").reshape(count, -1),
                 _decode(fields[-2], "<f4").reshape(count, 4),

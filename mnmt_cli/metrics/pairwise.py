@@ -70,6 +70,8 @@ def _read_verdicts(sheet: Path) -> dict[str, str]:
     for row in filter(any, rows[rows.index(headings) + 1 :]):
         fields = dict(zip(headings, row, strict=False))
         item, verdict = fields.get("item", ""), fields.get("better", "").replace("tie", TIE)
+        if verdict and not item:
+            raise DataError(f"{name}: a row has a verdict but no `item`")
         if verdict not in ("a", "b", TIE, "") or verdicts.setdefault(item, verdict) != verdict:
             raise DataError(f"{name}, item {item}: `better` must be A, B or same, once; it is {verdict!r}")
     return verdicts
