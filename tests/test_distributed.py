@@ -49,7 +49,7 @@ def alone(mnmt, command, tmp_path_factory):
 
 def test_two_processes_reach_the_weights_of_one(command, alone, tmp_path):
     messages = torchrun(*command, "--accumulate", 4, "-o", tmp_path / "m.pt")
-    assert messages.count("epoch 1:") == 1
+    assert messages.count("epoch 1:") == 1 and "mnmt_cli/" not in messages
     assert_same_run(tmp_path / "m.pt", alone)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.pt", "m.pt.metrics.jsonl"]
 

@@ -114,7 +114,7 @@ def _read_epochs(path: Path) -> list[dict[str, Any]]:
 
 
 def _embedding_figure(path: Path) -> "Figure":
-    """Of each source language's commonest words, which are those that BPE made whole first."""
+    """Of each source language's own common words, which are those that BPE made whole first."""
     from mnmt_cli.checkpoint import Checkpoint
     from mnmt_cli.plots.summaries import tsne_figure
 
@@ -126,7 +126,8 @@ def _embedding_figure(path: Path) -> "Figure":
             line.replace(" ", "").removesuffix("</w>") for line in text.bpe_codes.split("\n") if line.endswith("</w>")
         )
         words = [word for word in dict.fromkeys([*merged, *text.source_pieces]) if word in pieces and word.isalpha()]
-        known = set(text.known_words)
+        others = (listed for other, listed in checkpoint.languages.known_words.items() if other != language)
+        known = {word for word in text.known_words if len(word) > 2}.difference(*others)
         labels[language] = ([word for word in words if word in known] or words)[:WORDS_A_LANGUAGE]
         groups[language] = checkpoint.weights["embedding.weight"][text.vocabulary.encode(labels[language])].numpy()
     return tsne_figure(groups, labels)

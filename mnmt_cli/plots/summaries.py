@@ -33,8 +33,8 @@ def tsne_figure(groups: Mapping[str, NDArray[Any]], labels: Mapping[str, Sequenc
     )
     points = mapper.fit_transform(vectors)
     figure = new_figure(*((5.5, 6.5) if labels else (3.6, 4)))
-    axes, start, taken = figure.add_subplot(xticks=[], yticks=[]), 0, set()
-    spots = ((points - points.min(axis=0)) / np.ptp(points, axis=0).clip(min=1e-9) * (9, 22)).round().tolist()
+    axes, start, taken = figure.add_subplot(xticks=[], yticks=[]), 0, np.empty((0, 2))
+    spots = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(min=1e-9) * (10, 36)  # in labels
     for number, (name, group) in enumerate(groups.items()):
         own = points[start : start + len(group)]
         axes.scatter(
@@ -42,8 +42,8 @@ def tsne_figure(groups: Mapping[str, NDArray[Any]], labels: Mapping[str, Sequenc
         )
         written, ink = 0, np.array(to_rgb(f"C{number}")) * 0.7
         for label, point, spot in zip((labels or {}).get(name, ()), own, spots[start:], strict=False):
-            if written < LABELS_EACH and tuple(spot) not in taken:
-                taken.add(tuple(spot))
+            if written < LABELS_EACH and not (np.abs(taken - spot) < 1).all(axis=1).any():
+                taken = np.vstack([taken, spot])
                 written += 1
                 axes.annotate(label, point, xytext=(2, 2), textcoords="offset points", color=ink)
         start += len(group)

@@ -67,9 +67,9 @@ class LocalGradients:
 
 class DistributedGradients:
     def __init__(self, objective: Objective, group: Group) -> None:
-        # A batch without photos leaves the image path unused. Buffers never change.
+        # A batch without photos leaves the image path unused.
         optional = objective.model.config.uses_images
-        self._objective = DistributedDataParallel(objective, find_unused_parameters=optional, broadcast_buffers=False)
+        self._objective = DistributedDataParallel(objective, find_unused_parameters=optional)
         self._processes = group.size
 
     def __call__(self, parts: Sequence[Part]) -> Tensor:
