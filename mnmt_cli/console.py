@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    """`text` as one printable field of a line or a table."""
+    return printable(" ".join(text.split()))
+
+
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 

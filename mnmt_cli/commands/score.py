@@ -6,7 +6,7 @@ from typer import Option
 
 from mnmt_cli.commands import scoring_options as shared
 from mnmt_cli.commands.options import Json, Output
-from mnmt_cli.console import printable
+from mnmt_cli.console import one_line
 from mnmt_cli.streams import STANDARD, check_outputs, require_stdin_once, write_lines
 
 
@@ -47,6 +47,6 @@ def score(
     elif per_sentence:
         lines = ["\t".join(f"{value:.4f}" for value in row.values()) for row in scores]
     else:
-        label = "".join(f"{printable(' '.join(value.split()))}\t" for value in names.values())
+        label = "".join(f"{one_line(value)}\t" for value in names.values())
         lines = [f"{label}{metric}\t{value:.2f}\t{signatures[metric]}" for metric, value in scores[0].items()]
     write_lines(output, lines)

@@ -9,7 +9,7 @@ from typer import Option
 
 from mnmt_cli.commands import scoring_options as shared
 from mnmt_cli.commands.options import Output
-from mnmt_cli.console import printable, say
+from mnmt_cli.console import one_line, say
 from mnmt_cli.errors import UsageError
 from mnmt_cli.streams import STANDARD, check_outputs, require_stdin_once, write_lines
 
@@ -80,7 +80,7 @@ _HEADINGS = "system\tmetric\tscore\tbaseline\tdifference\t95% interval\tp\tp (Ho
 def _row(record: dict[str, Any]) -> str:
     means = (f"{fmean(record[f'{side}_scores']):.2f}" for side in ("system", "baseline"))
     numbers = "{difference:+.2f}\t{interval[0]:+.2f} to {interval[1]:+.2f}\t{p:.3g}\t{p_holm:.3g}".format(**record)
-    return "\t".join([printable(" ".join(record["system"].split())), record["metric"], *means, numbers])
+    return "\t".join([one_line(record["system"]), record["metric"], *means, numbers])
 
 
 def _group(given: list[str], unnamed: str | None) -> dict[str, list[Path]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean, stdev
 
-from mnmt_cli.console import printable
+from mnmt_cli.console import one_line
 from mnmt_cli.metrics.results import Column, Results
 
 NAMES = {"bleu": "BLEU", "meteor": "METEOR", "chrf": "chrF", "ter": "TER"}
@@ -20,7 +20,7 @@ _LATEX |= {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθκλμ
 
 def markdown(results: Results, digits: int, level: float) -> Iterator[str]:
     def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", _one_line(text))
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", one_line(text))
 
     marks = _marks(results, "†‡§¶")
     head, *body = _grid(
@@ -35,7 +35,7 @@ def latex(results: Results, digits: int, level: float) -> Iterator[str]:
     """A tabular that needs no package."""
 
     def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in _one_line(text))
+        return "".join(_LATEX.get(character, character) for character in one_line(text))
 
     marks = {
         name: f"\\textsuperscript{{{mark}}}"
@@ -70,7 +70,7 @@ def spreadsheet(results: Results, digits: int, level: float) -> Iterator[str]:
 def csv_line(fields: Iterable[str]) -> str:
     """A field that a spreadsheet would run as a formula gets a leading apostrophe."""
     line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(re.sub(r"^(?=[=+@-])", "'", _one_line(field)) for field in fields)
+    csv.writer(line, lineterminator="").writerow(re.sub(r"^(?=[=+@-])", "'", one_line(field)) for field in fields)
     return line.getvalue()
 
 
@@ -108,7 +108,3 @@ def _notes(results: Results, marks: dict[str, str], escape: Callable[[str], str]
     if any(len(cell.scores) > 1 for cells in results.rows.values() for cell in cells.values()):
         notes.insert(0, "Mean and standard deviation over runs.")
     return " ".join(notes)
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
