@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from mnmt_cli import __version__
+from mnmt_cli.commands.examples import ExamplesLast
 from mnmt_cli.console import say
 from mnmt_cli.errors import MnmtError
 
@@ -22,6 +23,7 @@ COMMANDS = (
 
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
+        cls=ExamplesLast,
         callback=mnmt,
         add_completion=False,
         no_args_is_help=True,
