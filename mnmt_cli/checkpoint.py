@@ -105,7 +105,7 @@ class Checkpoint:
                 detector and DetectorSpec(**detector),
                 vectors and WordVectors(**vectors | {"matrix": vectors["matrix"].numpy()}),
                 content["needs_photo"],
-                content["weights"],
+                {name: _widened(tensor) for name, tensor in content["weights"].items()},
                 content["history"],
             )
             if _shapes(checkpoint.weights) != _shapes(checkpoint.new_model().state_dict()):
@@ -138,6 +138,11 @@ def load_tensors(path: Path, kind: Format) -> dict[str, Any]:
             f"{path}: not an mnmt {kind.name}: it is cut short, damaged, or holds more than tensors and plain data"
         ) from error
     return kind.check(content, path)
+
+
+def _widened(tensor: Tensor) -> Tensor:
+    """Weights may be stored in float16; they are always computed with in float32."""
+    return tensor.float() if tensor.is_floating_point() else tensor
 
 
 def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from mnmt_cli.checkpoint import Checkpoint, load_tensors, save_tensors
 from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.settings import Config
 from mnmt_cli.text.languages import Languages
 from mnmt_cli.versions import Format
 
@@ -36,7 +37,8 @@ class RunFiles:
             return None
         state = load_tensors(self.resume, RESUME_FORMAT)
         with RESUME_FORMAT.parsing(self.resume):
-            if changed := [key for key, value in self._identity.items() if state["identity"].get(key) != value]:
+            saved = Config.from_settings({}).settings() | state["identity"]  # a release may have had fewer settings
+            if changed := [key for key, value in self._identity.items() if saved.get(key) != value]:
                 raise DataError(
                     f"{self.resume}: belongs to a run with other {', '.join(changed)}; "
                     "choose another -o, or pass --overwrite"

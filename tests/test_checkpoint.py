@@ -1,0 +1,27 @@
+"""Checkpoints as they are stored."""
+
+from dataclasses import replace
+
+import torch
+from runs import accuracy, same_weights
+from toy import sets
+
+from mnmt_cli.checkpoint import FORMAT, Checkpoint, load_tensors, save_tensors
+
+
+def test_float16_weights_are_described_translate_and_train_on(mnmt, world, toy_model, tmp_path):
+    full, half = Checkpoint.load(toy_model), tmp_path / "half.pt"
+    replace(full, weights={name: tensor.half() for name, tensor in full.weights.items()}).save(half)
+    assert {tensor.dtype for tensor in Checkpoint.load(half).weights.values()} == {torch.float32}
+    assert mnmt("info", half).lines[1:] == mnmt("info", toy_model).lines[1:]
+    assert accuracy(mnmt, world, half, world / "test.images") > 0.9
+    inputs = "--corpus", world / "corpus", "--regions", world / "regions", "--wra", world / "toy.wra"
+    mnmt("train", "--init", half, *inputs, *sets("epochs=1", "learning_rate=0"), "-o", tmp_path / "on.pt")
+    assert same_weights(tmp_path / "on.pt", half)
+
+
+def test_a_setting_that_the_file_lacks_takes_its_default(toy_model, tmp_path):
+    content = load_tensors(toy_model, FORMAT)
+    del content["config"]["patience"]
+    save_tensors(tmp_path / "old.pt", FORMAT, content)
+    assert Checkpoint.load(tmp_path / "old.pt").config == Checkpoint.load(toy_model).config
