@@ -62,7 +62,7 @@ class Checkpoint:
 
     def describe(self) -> dict[str, Any]:
         languages, vectors, epochs = self.languages, self.vectors, self.history["epochs"]
-        best = epochs[self.history["best_epoch"] - 1]
+        best = next(epoch for epoch in epochs if epoch["epoch"] == self.history["best_epoch"])
         return FORMAT.stamp(
             {
                 "from": languages.directions[0][0],
@@ -77,7 +77,7 @@ class Checkpoint:
                 "vectors": vectors
                 and {"unit": vectors.unit, "count": len(vectors.keys), "width": vectors.matrix.shape[1]},
                 "settings": {k: v for k, v in self.config.settings().items() if not self.config.why_ignored(k)},
-                "training": self.history | {"epochs": len(epochs), "val_bleu": best["val_bleu"]},
+                "training": self.history | {"epochs": epochs[-1]["epoch"], "val_bleu": best["val_bleu"]},
             }
         )
 

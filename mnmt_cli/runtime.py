@@ -20,6 +20,7 @@ def start(device: str | None, threads: int | None) -> torch.device:
     """Set up threads and the allocator, and choose the device: CUDA where present."""
     _keep_freed_memory()
     warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it would build a new kernel for each shape of batch
     torch.set_num_threads(threads or _default_threads())
     return _choose_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
 

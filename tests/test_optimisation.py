@@ -6,7 +6,7 @@ from torch.testing import assert_close
 from mnmt_cli.batching import cut_batches
 from mnmt_cli.config import load_config
 from mnmt_cli.settings import TrainingConfig
-from mnmt_cli.training.loss import smoothed_cross_entropy
+from mnmt_cli.training.loss import r_drop_loss, smoothed_cross_entropy
 from mnmt_cli.training.optimisers import Muon, learning_rate
 
 
@@ -18,6 +18,20 @@ def test_the_fused_loss_and_its_gradients_are_torch_s(smoothing, dtype, toleranc
     targets = torch.randint(30, (600,))
     ours = smoothed_cross_entropy(*inputs, targets, smoothing, dtype) / 7
     plain = F.cross_entropy(F.linear(*inputs), targets, label_smoothing=smoothing, reduction="sum") / 7
+    assert_close(ours, plain, rtol=tolerance, atol=0)
+    assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(plain, inputs), rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 3e-2)])
+def test_the_fused_r_drop_loss_and_its_gradients_are_the_paper_s(dtype, tolerance):
+    torch.manual_seed(0)
+    inputs = torch.randn(300, 2, 8, requires_grad=True), (torch.randn(30, 8) / 2).requires_grad_()
+    targets = torch.randint(30, (300,))
+    ours = r_drop_loss(*inputs, targets, 0.1, 5, dtype) / 20
+    p, q = F.linear(*inputs).log_softmax(dim=2).unbind(1)
+    entropies = sum(F.cross_entropy(one, targets, label_smoothing=0.1, reduction="sum") for one in (p, q))
+    divergences = sum(F.kl_div(*both, log_target=True, reduction="sum") for both in ((p, q), (q, p)))
+    plain = (entropies + 5 * divergences / 2) / 2 / 20
     assert_close(ours, plain, rtol=tolerance, atol=0)
     assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(plain, inputs), rtol=tolerance, atol=tolerance)
 

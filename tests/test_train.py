@@ -3,7 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
-from itertools import product
+from itertools import count, product
 from random import Random
 
 import numpy as np
@@ -17,10 +17,12 @@ from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.config import load_config, preset_names
 from mnmt_cli.corpus.folder import Pair
 from mnmt_cli.streams import exclusive
-from mnmt_cli.text.vocabulary import COPIES, HIDDEN
+from mnmt_cli.text.vocabulary import CONTROLS, COPIES, HIDDEN
 from mnmt_cli.training import learner, run
 from mnmt_cli.training.data import TrainingData
-from mnmt_cli.training.examples import hideable_spans, vary
+from mnmt_cli.training.dictionary import Dictionary, learn_dictionary
+from mnmt_cli.training.epochs import plan_epoch
+from mnmt_cli.training.examples import choose_copies, hideable_spans, vary
 from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
@@ -189,8 +191,53 @@ def test_hidden_and_copied_words_leave_no_trace_in_the_alignment():
     pair = Pair(
         ["a", "r@@", "ed", "tr@@", "am", "in", "rome"], ["Eine", "rote", "Tram", "in", "Rom"], "1.jpg", ("en", "de")
     )
-    varied, similarities = vary(pair, np.arange(1, 8, dtype=np.float16)[None], hideable_spans(pair, {"red"}), Random(0))
+    copied = choose_copies(pair, Dictionary({"red": "rote"}), Random(0))
+    varied, similarities = vary(pair, np.arange(1, 8, dtype=np.float16)[None], hideable_spans(pair, {"red"}), copied)
     source = varied.source
     assert source[2] in COPIES and source == ["a", HIDDEN, source[2], "in", "rome"]
     assert varied.target == ["Eine", "rote", source[2], "in", "Rom"]
     assert similarities.tolist() == [[1, 0, 0, 6, 7]]
+
+
+def test_placeholders_replace_a_word_and_its_translation_and_never_overlap():
+    nouns = {f"noun{n}": f"Wort{n}" for n in range(300)}
+    random, pairs = Random(0), []
+    for _ in range(2000):
+        one, two, three = random.sample(list(nouns), 3)
+        source, target = ["the", one, "gives", two, "to", three], ["Der", nouns[one], "gibt", nouns[three], nouns[two]]
+        pairs.append(Pair(source, target, "", ("en", "de")))
+    dictionary = learn_dictionary(pairs)
+    assert {word: dictionary.translations[word] for word in nouns} == {en: de.lower() for en, de in nouns.items()}
+    counts = set()
+    for pair in pairs:
+        varied, _ = vary(pair, None, [], choose_copies(pair, dictionary, random))
+        *subject, _, thing, _, receiver = varied.source
+        expected = ["Der", nouns[subject[1]]] if subject[1:] else subject
+        assert varied.target == [*expected, "gibt", nouns.get(receiver, receiver), nouns.get(thing, thing)]
+        counts.add(len(set(varied.source) & set(COPIES)))
+    assert counts == {1, 2, 3}
+
+
+def test_a_text_only_model_has_the_same_words_hidden_as_one_with_photos(world):
+    hidden = []
+    for preset, regions in (("small-text", None), ("mnmt-r-trans", world / "regions")):
+        config = load_config(preset, None, ["hide_words=dog", "copy_rate=0"])
+        split = TrainingData(config, world / "corpus", regions, None).train
+        entries = np.concatenate(plan_epoch(split.entries, config.training, 1, 0))
+        hidden.append(sum(CONTROLS.index(HIDDEN) in source.tokens for source, _ in split.examples(entries)))
+    assert hidden[0] == hidden[1] > 100
+
+
+def test_validating_less_often_changes_no_weight_and_resumes(mnmt, world, tmp_path, monkeypatch):
+    rising = count(1.0)
+    monkeypatch.setattr(run, "validation_scores", lambda model, data: {"bleu": {"en-de": next(rising)}})
+    command = ["train", *world.training_options("hard"), *sets("epochs=5", "r_drop=2")]
+    mnmt(*command, "-o", tmp_path / "every.pt")
+    command += [*sets("validate_every=3"), "-o", tmp_path / "m.pt"]
+    with monkeypatch.context() as patch:
+        stop_after(patch, 20, SystemExit(143))
+        mnmt(*command, code=143)
+    mnmt(*command)
+    assert same_weights(tmp_path / "every.pt", tmp_path / "m.pt")
+    assert [epoch["epoch"] for epoch in Checkpoint.load(tmp_path / "m.pt").history["epochs"]] == [3, 5]
+    assert json.loads(mnmt("info", tmp_path / "m.pt", "--json").out)["training"]["epochs"] == 5

@@ -1,7 +1,9 @@
 """What a model reads."""
 
 from dataclasses import dataclass
+from typing import Self
 
+import torch
 from torch import Tensor
 
 
@@ -23,3 +25,13 @@ class Source:
     similarities: Tensor | None = None  # (batch, regions, length), zero except at words
     words: Tensor | None = None  # (batch, length), True at those
     target_rows: Tensor | None = None  # (outputs,), of the one language wanted, in a model with several
+
+    def twice(self) -> Self:
+        """These lines, and then the same again."""
+        regions = self.regions and Memory(_twice(self.regions.values), _twice(self.regions.mask))
+        similarities, words = (None if part is None else _twice(part) for part in (self.similarities, self.words))
+        return type(self)(_twice(self.tokens), _twice(self.mask), regions, similarities, words, self.target_rows)
+
+
+def _twice(rows: Tensor) -> Tensor:
+    return torch.cat([rows, rows])

@@ -28,8 +28,9 @@ def plan_epoch(lines: Entries, config: TrainingConfig, seed: int, number: int) -
     """The batches of one epoch, which depend on nothing but the data, the seed and its number."""
     random = np.random.default_rng(Random(f"{seed} {number}").getrandbits(64))
     first, again = lines.copy(), lines[lines["hideable"]]  # a second time, with only the photo to go by
-    first["photo"] &= random.random(len(first)) >= config.photo_dropout
-    first["hide_rate"], again["hide_rate"] = config.hide_rate * (first["hideable"] & first["photo"]), 1
+    kept = random.random(len(first)) >= config.photo_dropout
+    first["photo"] &= kept
+    first["hide_rate"], again["hide_rate"] = config.hide_rate * (first["hideable"] & kept), 1
     entries = np.concatenate([first, again])
     entries = entries[random.permutation(len(entries))]
     entries["copy"] = random.random(len(entries)) < config.copy_rate

@@ -10,9 +10,11 @@ import numpy as np
 from mnmt_cli.corpus.folder import Pair
 from mnmt_cli.text.bpe import word_spans
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN
+from mnmt_cli.training.dictionary import Dictionary
 from mnmt_cli.wra.aligner import Similarities
 
 Swaps = dict[range, str]  # a word's positions -> the one piece that replaces them
+Copy = tuple[range, range, str]  # positions in the source and in the target, and their placeholder
 
 
 def hideable_spans(pair: Pair, hide: Container[str]) -> list[range]:
@@ -20,14 +22,13 @@ def hideable_spans(pair: Pair, hide: Container[str]) -> list[range]:
 
 
 def vary(
-    pair: Pair, similarities: Similarities | None, hidden: Sequence[range], copy: Random | None
+    pair: Pair, similarities: Similarities | None, hidden: Sequence[range], copied: Sequence[Copy]
 ) -> tuple[Pair, Similarities | None]:
-    """Hides some source words. With `copy`, words spelled alike on both sides become a placeholder on both."""
+    """Hides some source words, and puts placeholders for others on both sides."""
     source: Swaps = dict.fromkeys(hidden, HIDDEN)
     target: Swaps = {}
-    if copy:
-        alike = [spans for spans in _spelled_alike(pair) if spans[0] not in source]
-        for (source_span, target_span), placeholder in zip(alike, copy.sample(COPIES, len(COPIES)), strict=False):
+    for source_span, target_span, placeholder in copied:
+        if not any(_overlap(span, source_span) for span in hidden):
             source[source_span] = target[target_span] = placeholder
     if not source:
         return pair, similarities
@@ -37,20 +38,39 @@ def vary(
     return replace(pair, source=pieces, target=_swap(pair.target, target)[0]), similarities
 
 
-def _spelled_alike(pair: Pair) -> list[tuple[range, range]]:
-    """Short words, such as "in" and "an", are alike by chance, and do not count."""
-    targets = _unique_words(pair.target)
-    return [
-        (span, targets[word])
-        for word, span in _unique_words(pair.source).items()
-        if word in targets and (len(word) > 3 or word[0].isdigit())
-    ]
+def choose_copies(pair: Pair, dictionary: Dictionary, random: Random) -> list[Copy]:
+    """Words spelled alike on both sides, then other words with their translations.
+
+    Few lines have several words of the first kind, and a model that sees only those mixes placeholders up.
+    """
+    sources, targets = _unique_words(pair.source), _unique_words(pair.target)
+    alike, translated = [], []
+    for word, (place, span) in sources.items():
+        if word in targets and (len(word) > 3 or word[0].isdigit()):  # "in" and "an" are alike by chance
+            alike.append((span, targets[word][1]))
+        elif found := targets.get(dictionary.translations.get(word, "")):
+            if place == found[0] == 1:  # with its article, it stands where a name would
+                translated.append((range(span.stop), range(found[1].stop)))
+            elif word not in dictionary.common:
+                translated.append((span, found[1]))
+    random.shuffle(translated)
+    placeholders = random.sample(COPIES, min(len(COPIES), max(len(alike), random.randint(1, len(COPIES)))))
+    chosen: list[Copy] = []
+    for source, target in alike + translated:
+        if placeholders and not any(_overlap(source, one[0]) or _overlap(target, one[1]) for one in chosen):
+            chosen.append((source, target, placeholders.pop()))
+    return chosen
 
 
-def _unique_words(pieces: Sequence[str]) -> dict[str, range]:
+def _overlap(one: range, other: range) -> bool:
+    return one.start in other or other.start in one
+
+
+def _unique_words(pieces: Sequence[str]) -> dict[str, tuple[int, range]]:
+    """Each word that occurs once, with its place among the words and its pieces' positions."""
     words = [(word.lower(), span) for word, span in word_spans(pieces)]
     counts = Counter(word for word, _ in words)
-    return {word: span for word, span in words if counts[word] == 1}
+    return {word: (place, span) for place, (word, span) in enumerate(words) if counts[word] == 1}
 
 
 def _swap(pieces: Sequence[str], swaps: Swaps) -> tuple[list[str], list[int]]:

@@ -13,8 +13,9 @@ from mnmt_cli.core.dropout import seeded_dropout
 from mnmt_cli.core.memory import Source
 from mnmt_cli.core.model import Model
 from mnmt_cli.runtime import share_cores
+from mnmt_cli.settings import TrainingConfig
 from mnmt_cli.training.group import Group
-from mnmt_cli.training.loss import smoothed_cross_entropy
+from mnmt_cli.training.loss import r_drop_loss, smoothed_cross_entropy
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,27 @@ class Part:
 class Objective(nn.Module):
     """A part's summed loss."""
 
-    def __init__(self, model: Model, smoothing: float, dtype: torch.dtype) -> None:
+    def __init__(self, model: Model, config: TrainingConfig, dtype: torch.dtype) -> None:
         super().__init__()
-        self.model, self._smoothing, self._dtype = model, smoothing, dtype
+        self.model, self._smoothing, self._r_drop, self._dtype = model, config.label_smoothing, config.r_drop, dtype
 
     def forward(self, part: Part) -> Tensor:
         device = part.source.tokens.device
         plain = self._dtype == torch.float32 or self.model.config.is_recurrent  # a recurrence compounds rounding
         mixed = nullcontext() if plain else torch.autocast(device.type, self._dtype)
         with seeded_dropout(part.seed, device), mixed:
-            states = self.model.target_states(part.source, part.targets.previous, part.targets.places)
-        return smoothed_cross_entropy(
-            states, self.model.output_weight(part.source), part.targets.wanted, self._smoothing, self._dtype
-        )
+            states = self._states(part.source, part.targets)
+        scored = states, self.model.output_weight(part.source), part.targets.wanted, self._smoothing
+        if self._r_drop:
+            return r_drop_loss(*scored, self._r_drop, self._dtype)
+        return smoothed_cross_entropy(*scored, self._dtype)
+
+    def _states(self, source: Source, targets: Targets) -> Tensor:
+        if not self._r_drop:
+            return self.model.target_states(source, targets.previous, targets.places)
+        places = torch.stack([targets.places, targets.places + targets.previous.numel()], dim=1)
+        states = self.model.target_states(source.twice(), targets.previous.repeat(2, 1), places.flatten())
+        return states.unflatten(0, places.shape)
 
 
 class LocalGradients:

@@ -17,7 +17,7 @@ class Learner:
     def __init__(self, model: Model, config: TrainingConfig, group: Group, dtype: torch.dtype) -> None:
         self.average = copy.deepcopy(model).to(group.device).eval().requires_grad_(False)
         self.model, self._config = model.to(group.device).train(), config
-        objective = Objective(self.model, config.label_smoothing, dtype)
+        objective = Objective(self.model, config, dtype)
         self._gradients = (
             LocalGradients(objective, group.device) if group.size == 1 else DistributedGradients(objective, group)
         )

@@ -1,4 +1,4 @@
-"""Label-smoothed cross-entropy, fused with the output layer."""
+"""Label-smoothed cross-entropy and R-Drop, fused with the output layer."""
 
 from math import log
 from typing import Any
@@ -20,7 +20,9 @@ class _SmoothedCrossEntropy(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, states: Tensor, weight: Tensor, targets: Tensor, smoothing: float, dtype: Any) -> Tensor:
+    def forward(
+        ctx: Any, states: Tensor, weight: Tensor, targets: Tensor, smoothing: float, pull: float, dtype: Any
+    ) -> Tensor:
         wanted = (1 - smoothing) * weight.index_select(0, targets) + smoothing * weight.mean(dim=0)
         loss = -(states * wanted).sum()
         states_gradient = -wanted
@@ -28,11 +30,11 @@ class _SmoothedCrossEntropy(torch.autograd.Function):
         weight_gradient.index_add_(0, targets, states, alpha=smoothing - 1)
 
         on_cpu, weight = states.device.type == "cpu", weight.to(dtype)
-        size = CHUNK if on_cpu else 16 * CHUNK
+        size = CHUNK if on_cpu else 32 * CHUNK
         buffer = states.new_empty(len(weight) * size) if on_cpu and dtype == torch.float32 else None
         for chunk, gradient in zip(states.split(size), states_gradient.split(size), strict=True):
-            odds, sums, log_sums = _odds(chunk, weight, buffer)
-            loss += log_sums.sum()
+            odds, sums, terms = _paired(chunk, weight, pull) if pull else _odds(chunk, weight, buffer)
+            loss += terms.sum()
             gradient.addcdiv_(odds.T @ weight, sums[:, None])
             if dtype == torch.float32:
                 weight_gradient.addmm_(odds, chunk / sums[:, None])
@@ -44,7 +46,7 @@ class _SmoothedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *scale: Tensor) -> tuple[Tensor | None, ...]:
         states_gradient, weight_gradient = ctx.saved_tensors
-        return states_gradient * scale[0], weight_gradient * scale[0], None, None, None
+        return states_gradient * scale[0], weight_gradient * scale[0], None, None, None, None
 
 
 def _odds(states: Tensor, weight: Tensor, buffer: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
@@ -61,8 +63,37 @@ def _odds(states: Tensor, weight: Tensor, buffer: Tensor | None) -> tuple[Tensor
     return logits.to(weight.dtype), sums, sums.log() + highest
 
 
+def _paired(states: Tensor, weight: Tensor, pull: float) -> tuple[Tensor, Tensor, Tensor]:
+    """As `_odds`, for neighbouring states whose distributions p and q add pull (KL(p, q) + KL(q, p)) to the loss.
+
+    With gap = log p - log q, the gradient of p's logits gains pull (p (1 + gap - KL(p, q)) - q), and q's likewise.
+    """
+    logits = (states.to(weight.dtype) @ weight.T).unflatten(0, (-1, 2))
+    logs = logits.log_softmax(dim=2, dtype=torch.float32)
+    log_sums, gap = logits[..., 0] - logs[..., 0], logs[:, 0] - logs[:, 1]
+    (p, q), slopes = logs.exp_().unbind(1), logits  # the logits' memory is free again
+    divergences = []
+    for own, other, sign, slope in zip((p, q), (q, p), (1, -1), slopes.unbind(1), strict=True):
+        weighted = own * gap
+        divergences.append(sign * weighted.sum(dim=1, keepdim=True))
+        weighted.sub_(other, alpha=sign).addcmul_(own, sign * (1 + 1 / pull - divergences[-1]))
+        torch.mul(weighted, sign * pull, out=slope)
+    return slopes.flatten(0, 1).T, states.new_ones(len(states)), log_sums + pull * torch.cat(divergences, dim=1)
+
+
 def smoothed_cross_entropy(
     states: Tensor, weight: Tensor, targets: Tensor, smoothing: float, dtype: torch.dtype = torch.float32
 ) -> Tensor:
     """The summed loss. states: (tokens, width); weight: (outputs, width); matrix products run in `dtype`."""
-    return _SmoothedCrossEntropy.apply(states.float(), weight, targets, smoothing, dtype)
+    return _SmoothedCrossEntropy.apply(states.float(), weight, targets, smoothing, 0.0, dtype)
+
+
+def r_drop_loss(
+    states: Tensor, weight: Tensor, targets: Tensor, smoothing: float, alpha: float, dtype: torch.dtype = torch.float32
+) -> Tensor:
+    """For two passes with different dropout (Liang et al. 2021). states: (tokens, 2, width)
+
+    Half of: both cross-entropies + alpha (KL(p, q) + KL(q, p)) / 2.
+    """
+    twice = targets[:, None].expand(-1, 2).flatten()
+    return _SmoothedCrossEntropy.apply(states.flatten(0, 1).float(), weight, twice, smoothing, alpha / 2, dtype) / 2

@@ -41,9 +41,10 @@ class Execution:
 
 @dataclass
 class Tally:
-    """Of the epoch under way."""
+    """Since the last validation."""
 
-    batches: int = 0
+    epochs: int = 0
+    batches: int = 0  # of the epoch under way
     tokens: int = 0
     loss: float = 0.0
     seconds: float = 0.0
@@ -52,8 +53,12 @@ class Tally:
 @dataclass
 class Position:
     step: int = 0
-    epochs: list[Metrics] = field(default_factory=list)
+    epochs: list[Metrics] = field(default_factory=list)  # those that were validated
     tally: Tally = field(default_factory=Tally)
+
+    @property
+    def epochs_done(self) -> int:
+        return self.tally.epochs + (self.epochs[-1]["epoch"] if self.epochs else 0)
 
     def best(self) -> Metrics:
         """METEOR is there only if it is the stopping metric."""
@@ -102,20 +107,23 @@ class Run:
 
         while not self._should_stop():
             self._train_epoch()
-            self.position = self._group.from_leader(end_epoch)
+            done = self.position.epochs_done
+            if done % self._config.validate_every == 0 or done == self._config.epochs:
+                self.position = self._group.from_leader(end_epoch)
         if self._group.leads:
             write_lines(metrics_file, map(json.dumps, self.position.epochs))
             self._files.finish(self._history())
 
     def _should_stop(self) -> bool:
-        done = len(self.position.epochs)
-        return done == self._config.epochs or (
-            done > 0 and done - self.position.best()["epoch"] >= self._config.patience
-        )
+        if not self.position.epochs:
+            return False
+        last = self.position.epochs[-1]["epoch"]
+        return last == self._config.epochs or last - self.position.best()["epoch"] >= self._config.patience
 
     def _train_epoch(self) -> None:
-        position, tally, epoch = self.position, self.position.tally, len(self.position.epochs)
-        self._tallied_at = time.monotonic()
+        position, tally, epoch = self.position, self.position.tally, self.position.epochs_done
+        if not tally.epochs:
+            self._tallied_at = time.monotonic()
         batches = plan_epoch(self._data.train.entries, self._config, self._seed, epoch)
         with progress(f"Epoch {epoch + 1}", len(batches), tally.batches, shown=self._group.leads) as advance:
             for parts in self._feed(batches[tally.batches :], position.step):
@@ -126,6 +134,7 @@ class Run:
                     self._update_tally()
                     self._save()
                 advance(1)
+        tally.epochs, tally.batches = tally.epochs + 1, 0
 
     def _update_tally(self) -> None:
         """This waits for a GPU, so it comes only before a save."""
@@ -146,7 +155,7 @@ class Run:
         scores = validation_scores(model, self._data)
         position.epochs.append(
             {
-                "epoch": len(position.epochs) + 1,
+                "epoch": position.epochs_done,
                 "step": position.step,
                 "train_loss": round(tally.loss / tally.tokens, 4),
                 "val_loss": round(loss, 4),

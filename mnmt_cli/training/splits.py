@@ -1,7 +1,9 @@
 """A split's examples. Lines, features and alignments stay on disk until a batch needs them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -13,14 +15,16 @@ from mnmt_cli.errors import DataError
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.settings import TrainingConfig
 from mnmt_cli.text.bpe import join_pieces
-from mnmt_cli.text.languages import Languages
+from mnmt_cli.text.languages import Direction, Languages
 from mnmt_cli.text.vocabulary import UNKNOWN
+from mnmt_cli.training.dictionary import Dictionary, learn_dictionary
 from mnmt_cli.training.epochs import ENTRY, Entries
-from mnmt_cli.training.examples import hideable_spans, vary
+from mnmt_cli.training.examples import choose_copies, hideable_spans, vary
 from mnmt_cli.wra.aligner import Aligner, Similarities, WordVectors
 from mnmt_cli.wra.alignments import Alignments
 
 Example = tuple[SourceLine, list[int]]
+DICTIONARY_LINES = 100_000
 
 
 class Split:
@@ -63,10 +67,19 @@ class Split:
             if hide_rate or copy:
                 random = Random(seed)
                 hidden = [span for span in hideable_spans(pair, self._hide) if random.random() < hide_rate]
-                pair, similarities = vary(pair, similarities, hidden, random if copy else None)
+                copied = choose_copies(pair, self._dictionaries[pair.direction], random) if copy else []
+                pair, similarities = vary(pair, similarities, hidden, copied)
             vocabulary = self._languages.text(pair.direction).vocabulary
             source = SourceLine(vocabulary.encode(pair.source), features, similarities, vocabulary.target)
             yield source, vocabulary.encode_target(pair.target)
+
+    @cached_property
+    def _dictionaries(self) -> dict[Direction, Dictionary]:
+        """From evenly spaced lines, so that a large corpus costs no more."""
+        samples: dict[Direction, list[Pair]] = defaultdict(list)
+        for pair in map(self.pair, self.entries["line"][:: -(-len(self.entries) // DICTIONARY_LINES)].tolist()):
+            samples[pair.direction].append(pair)
+        return defaultdict(Dictionary, {direction: learn_dictionary(pairs) for direction, pairs in samples.items()})
 
     def _similarities(self, line: int, pair: Pair, store: RegionStore) -> Similarities | None:
         if self._alignments:
@@ -87,6 +100,5 @@ class Split:
         )
 
     def _has(self, pair: Pair) -> tuple[bool, bool]:
-        """A photo, and words to hide."""
-        illustrated = self._store is not None and bool(pair.image)
-        return illustrated, illustrated and bool(hideable_spans(pair, self._hide))
+        """A photo, and words to hide. A text-only model has the same words hidden as one that sees the photo."""
+        return self._store is not None and bool(pair.image), bool(hideable_spans(pair, self._hide))
