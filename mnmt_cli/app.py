@@ -2,23 +2,28 @@
 
 import atexit
 import gc
+import inspect
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from mnmt_cli import __version__
 from mnmt_cli.commands.examples import ExamplesLast
-from mnmt_cli.console import say
-from mnmt_cli.errors import MnmtError
+from mnmt_cli.console import Volume, complain, set_volume
+from mnmt_cli.errors import MnmtError, UsageError
 
 COMMANDS = (
     *("prepare", "extract-regions", "build-wra", "train", "translate"),
     *("score", "signif", "table", "probe", "pairwise", "visualize", "info", "demo"),
 )
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors on stderr.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Say what is done, even without a terminal.")]
 
 
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -34,10 +39,37 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     for name in (name.replace("-", "_") for name in names):
         command = getattr(import_module(f"mnmt_cli.commands.{name}"), name)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            group = copy(command)
+            group.registered_commands = list(map(copy, command.registered_commands))
+            for one in group.registered_commands:
+                one.callback = one.callback and _with_volume(one.callback)
+            app.add_typer(group, name=name)
         else:
-            app.command()(command)
+            app.command()(_with_volume(command))
     return app
+
+
+def _with_volume(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with --quiet and --verbose after its own options."""
+
+    @wraps(command)
+    def run(quiet: bool, verbose: bool, **options: Any) -> None:
+        _choose_volume(quiet, verbose)
+        command(**options)
+
+    added, own = {"quiet": Quiet, "verbose": Verbose}, inspect.signature(command)
+    kind = inspect.Parameter.KEYWORD_ONLY
+    flags = [inspect.Parameter(name, kind, default=False, annotation=hint) for name, hint in added.items()]
+    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *flags])
+    run.__annotations__ = command.__annotations__ | added
+    return run
+
+
+def _choose_volume(quiet: bool, verbose: bool) -> None:
+    if quiet and verbose:
+        raise UsageError("give --quiet or --verbose, not both")
+    if quiet or verbose:
+        set_volume(Volume.quiet if quiet else Volume.verbose)
 
 
 def _print_version(asked: bool) -> None:
@@ -48,11 +80,14 @@ def _print_version(asked: bool) -> None:
 
 def mnmt(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    quiet: Quiet = False,
+    verbose: Verbose = False,
 ) -> None:
     """Translate captions while looking at their photos.
 
     Example: mnmt translate --images photos < en.txt
     """
+    _choose_volume(quiet, verbose)
 
 
 def main() -> None:
@@ -62,11 +97,12 @@ def main() -> None:
     # Exiting by exception lets unfinished files be removed.
     signal.signal(signal.SIGINT, lambda number, frame: sys.exit(128 + number))
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    set_volume(Volume.normal)
     try:
         build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="mnmt")
     except MnmtError as error:
-        say(f"mnmt: {error}")
+        complain(f"mnmt: {error}")
         sys.exit(error.exit_code)
     except OSError as error:
-        say(f"mnmt: {error.filename}: {error.strerror}" if error.filename else f"mnmt: {error.strerror or error}")
+        complain(f"mnmt: {error.filename}: {error.strerror}" if error.filename else f"mnmt: {error.strerror or error}")
         sys.exit(1)

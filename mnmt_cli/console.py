@@ -1,9 +1,35 @@
-"""Messages and progress, on stderr. Nothing here is read as markup."""
+"""Messages and progress, on stderr. Nothing here is read as markup.
 
+Without a terminal a run that goes well prints nothing, so that cron sends no mail.
+"""
+
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+RATE_SECONDS = 600  # long enough to span several steps of a slow job
+
+
+class Volume(IntEnum):
+    quiet = 0
+    normal = 1
+    verbose = 2
+
+
+_volume = Volume.normal
+_bars: "Progress | None" = None
+
+
+def set_volume(volume: Volume) -> None:
+    global _volume
+    _volume = volume
 
 
 def printable(text: str) -> str:
@@ -16,27 +42,92 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def complain(message: str) -> None:
+    """Why the command failed. Nothing hides it."""
+    if sys.stderr:
+        with bars_hidden():
+            print(printable(message), file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    """What bears on the result, and belongs in a log too. Only --quiet hides it."""
+    if _volume > Volume.quiet:
+        complain(message)
+
+
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """Status, for someone who is watching or who passed --verbose."""
+    if _volume is Volume.verbose or _on_terminal():
+        warn(message)
+
+
+def detail(message: str) -> None:
+    """For --verbose alone."""
+    if _volume is Volume.verbose:
+        complain(message)
+
+
+def shows_bars() -> bool:
+    return _volume > Volume.quiet and _on_terminal() and os.environ.get("TERM") != "dumb"
 
 
 @contextmanager
 def progress(label: str, total: int | None, done: int = 0, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances a progress bar. Without a terminal there is no bar."""
-    if not (shown and sys.stderr.isatty()):
+    """Yields a function that advances a progress bar. One opened inside another is drawn below it."""
+    if not (shown and shows_bars()):
         yield lambda steps: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+    with ExitStack() as stack:
+        bars = _bars or stack.enter_context(_display())
+        task = bars.add_task(label, total=total, completed=done)
+        stack.callback(bars.remove_task, task)
+        bars.advance(task, 0)  # the rate is measured from here
+        yield lambda steps: bars.advance(task, steps)
 
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
+
+@contextmanager
+def bars_hidden() -> Iterator[None]:
+    """For writing to the terminal that the bars are on."""
+    if not (bars := _bars):
+        yield
+        return
+    for task in bars.task_ids:
+        bars.update(task, visible=False)
+    bars.refresh()
+    try:
+        yield
+    finally:
+        for task in bars.task_ids:
+            bars.update(task, visible=True)
+
+
+@contextmanager
+def _display() -> Iterator["Progress"]:
+    global _bars
+    from rich import progress as parts
+    from rich.console import Console
+    from rich.text import Text
+
+    class Rate(parts.ProgressColumn):
+        def render(self, task: parts.Task) -> Text:
+            return Text(f"{task.speed:,.1f}/s" if task.speed else "")
+
+    columns = parts.BarColumn(), parts.MofNCompleteColumn(), Rate(), parts.TimeRemainingColumn()
+    _bars = parts.Progress(
+        parts.TextColumn("{task.description}", markup=False),
+        *columns,
         console=Console(stderr=True),
+        speed_estimate_period=RATE_SECONDS,
         transient=True,
         redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task(label, total=total, completed=done)
-        yield lambda steps: bar.advance(task, steps)
+        redirect_stderr=False,
+    )
+    try:
+        with _bars:
+            yield _bars
+    finally:
+        _bars = None
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())

@@ -1,12 +1,14 @@
 """Lines in, whole files out. Text is UTF-8, and only LF ends a line."""
 
+import fcntl
 import gzip
 import os
+import re
 import shutil
 import stat
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -39,6 +41,11 @@ def read_lines(path: Path, max_bytes: int = MAX_LINE_BYTES) -> Iterator[str]:
                 yield decode_line(raw, f"{input_name(path)}, line {number}", max_bytes)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise DataError(f"{path}: damaged gzip file ({error})") from error
+
+
+def is_regular(path: Path) -> bool:
+    """Whether an input can be read to its end without waiting for anyone, unlike a pipe or a terminal."""
+    return stat.S_ISREG(os.fstat(0).st_mode) if path == STANDARD else path.is_file() or not path.exists()
 
 
 def count_lines(path: Path, max_bytes: int) -> int | None:
@@ -106,6 +113,11 @@ def require_uncompressed(path: Path) -> None:
         raise UsageError(f"{path}: only text files can be gzipped; use this one uncompressed")
 
 
+def is_stream(output: Path) -> bool:
+    """Whether an output is written in place, having no file to rename over."""
+    return output == STANDARD or output.parent in _DESCRIPTORS or (output.exists() and not output.is_file())
+
+
 @contextmanager
 def open_output(path: Path) -> Iterator[IO[bytes]]:
     """A stream whose content appears under `path` whole or not at all."""
@@ -117,14 +129,14 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
             raise SystemExit(CLOSED_PIPE) from None
         return
     check_outputs(path)
-    if path.parent in _DESCRIPTORS or (path.exists() and not path.is_file()):  # nothing to rename over
+    if is_stream(path):
         with path.open("ab") as device:
             yield device
         return
     final = path.resolve()
     aside = _aside(final)
     try:
-        with aside.open("wb") as stream:
+        with aside.open("xb") as stream, _in_use(aside):
             if final.exists():
                 shutil.copymode(final, aside)
             if path.suffix == ".gz":
@@ -134,7 +146,7 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
                 yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        aside.replace(final)
+            aside.replace(final)
     finally:
         aside.unlink(missing_ok=True)
 
@@ -148,8 +160,9 @@ def new_folder(path: Path) -> Iterator[Path]:
     aside = _aside(final)
     aside.mkdir(parents=True)
     try:
-        yield aside
-        aside.replace(final)
+        with _in_use(aside):
+            yield aside
+            aside.replace(final)
     finally:
         shutil.rmtree(aside, ignore_errors=True)
 
@@ -174,4 +187,36 @@ def is_occupied(path: Path) -> bool:
 
 
 def _aside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    """A name to write under first. What killed runs left under such names is removed."""
+    litter = re.compile(re.escape(f".{path.name}.") + r"[0-9a-f]{8}\.tmp")
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        for entry in entries:
+            if litter.fullmatch(entry.name):
+                _remove_unused(Path(entry.path))
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+
+
+@contextmanager
+def _in_use(aside: Path) -> Iterator[None]:
+    with _descriptor(aside) as descriptor:
+        with suppress(OSError):  # where there are no locks, nothing is removed either
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def _remove_unused(aside: Path) -> None:
+    with suppress(OSError), _descriptor(aside) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if aside.is_dir():
+            shutil.rmtree(aside)
+        else:
+            aside.unlink()
+
+
+@contextmanager
+def _descriptor(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, (os.O_RDONLY if path.is_dir() else os.O_RDWR) | os.O_NOFOLLOW)  # NFS locks need both
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -27,16 +27,22 @@ class Result:
         return self.out.split("\n")[:-1]
 
 
-def run_mnmt(*arguments, stdin=b"", code=0):
-    """Runs the real entry point in this process, with files as its standard streams, and checks its exit code."""
+def run_mnmt(*arguments, stdin=b"", code=0, terminal=True):
+    """Runs the real entry point in this process, with files as its standard streams, and checks its exit code.
+
+    Its stderr passes for a `terminal` too plain for bars, and its region cache starts empty.
+    """
     saved = [os.dup(number) for number in range(3)], sys.argv, sys.stdout, sys.stderr
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TERM", "dumb")
+        patch.setenv("MNMT_CACHE_DIR", f"{folder}/cache")
         paths = [Path(folder, name) for name in ("in", "out", "err")]
         paths[0].write_bytes(stdin.encode() if isinstance(stdin, str) else stdin)
         with paths[0].open("rb") as source, paths[1].open("w") as sys.stdout, paths[2].open("w") as sys.stderr:
             for number, stream in enumerate((source, sys.stdout, sys.stderr)):
                 os.dup2(stream.fileno(), number)
+            sys.stderr.isatty = lambda: terminal
             sys.argv = ["mnmt", *map(str, arguments)]
             try:
                 with pytest.raises(SystemExit) as stop:
@@ -51,6 +57,15 @@ def run_mnmt(*arguments, stdin=b"", code=0):
         result = Result(stop.value.code or 0, *(path.read_bytes().decode() for path in paths[1:]))
     assert result.code == code, result.err
     return result
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_region_cache(tmp_path_factory):
+    """No test, and no process that one starts, touches the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MNMT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("MNMT_CACHE_SIZE", raising=False)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ SETTINGS = sets("epochs=2", "learning_rate=0.002", "batch_tokens=474")
 
 def torchrun(*arguments, succeeds=True):
     launch = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--standalone"
-    command = *launch, "--local-addr", "127.0.0.1", "-m", "mnmt_cli", *map(str, arguments), "--device", "cpu"
+    command = *launch, "--local-addr", "127.0.0.1", "-m", "mnmt_cli", *map(str, arguments), "--device", "cpu", "-v"
     run = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert (run.returncode == 0) == succeeds, run.stderr
     return run.stderr

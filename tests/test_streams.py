@@ -1,6 +1,8 @@
 import gzip
 import os
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,6 +61,19 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         stream.write(b"new")
         raise KeyError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old\n"]
+
+
+@pytest.mark.parametrize("writer", [open_output, new_folder])
+def test_a_rerun_removes_what_a_killed_run_left_but_not_what_is_in_use(tmp_path, writer):
+    opened = f"mnmt_cli.streams.{writer.__name__}(pathlib.Path(sys.argv[1]))"
+    killed = f"import os, pathlib, sys, mnmt_cli.streams\nwith {opened}: os.kill(os.getpid(), 9)"
+    subprocess.run([sys.executable, "-c", killed, tmp_path / "out"])
+    (litter,) = tmp_path.iterdir()
+    with writer(tmp_path / "out"):
+        (own,) = tmp_path.iterdir()
+        with writer(tmp_path / "out"):
+            assert own != litter and own.exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
 def test_rewriting_keeps_links_and_permissions(tmp_path):

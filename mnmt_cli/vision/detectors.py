@@ -49,6 +49,13 @@ def load_detector(wanted: DetectorSpec, weights: Weights, device: torch.device, 
     raise DataError(f"this mnmt has no detector {wanted.name!r}; give the photos' features with --regions")
 
 
+def detector_arithmetic(spec: DetectorSpec, device: torch.device, fast: bool) -> str:
+    """What, beside its spec, decides the last digits of a detector's output. Nothing is loaded."""
+    from mnmt_cli.vision.owlvit import arithmetic
+
+    return f"{device.type} {arithmetic(device, fast) if spec.name == 'owlvit' else 'float32'}"
+
+
 def matching_detector(spec: DetectorSpec, weights: Weights, device: torch.device, fast: bool) -> Detector:
     """The detector that made a checkpoint's training features."""
     detector = load_detector(spec, weights, device, fast)

@@ -1,6 +1,7 @@
 """OWL-ViT as a region detector: boxes named "attribute object" from two word lists."""
 
 import logging
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
+from mnmt_cli.console import shows_bars
 from mnmt_cli.errors import DataError, MnmtError, UsageError
 from mnmt_cli.formats.regions import DetectorSpec, Regions
 from mnmt_cli.runtime import has_fast_bfloat16
@@ -39,8 +41,8 @@ class OwlVit:
         folder = folder or download()
         self._tokenizer, model = _load(folder)
         self._model, self.device = model.to(device).eval(), device
-        self._bfloat16 = fast and device.type == "cuda" and has_fast_bfloat16(device)
-        if fast and has_fast_int8(device):
+        self._bfloat16 = arithmetic(device, fast) == "bfloat16"
+        if arithmetic(device, fast) == "int8":
             speed_up(model.owlvit.vision_model)
         patch = model.config.vision_config.patch_size
         if wanted.settings["input_size"] % patch:
@@ -86,10 +88,20 @@ class OwlVit:
         return F.normalize(text.text_projection(text.text_model(**tokens).pooler_output), dim=-1)
 
 
+def arithmetic(device: torch.device, fast: bool) -> str:
+    """Of the image encoder."""
+    if fast and has_fast_int8(device):
+        return "int8"
+    return "bfloat16" if fast and device.type == "cuda" and has_fast_bfloat16(device) else "float32"
+
+
 def download() -> Path:
     """The pinned weights in the Hugging Face cache. Once they are there, no request is made."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache, utils
 
+    if not shows_bars():
+        with warnings.catch_warnings(action="ignore"):  # it warns if the environment says otherwise
+            utils.disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         paths = [
