@@ -1,0 +1,1 @@
+"""Makes `man/` and `completions/` from the command definitions. `make manual` runs it."""
