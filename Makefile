@@ -14,13 +14,15 @@ FOR_ZSH := $(STAGED)/share/zsh/site-functions
 FOR_FISH := $(STAGED)/share/fish/vendor_completions.d
 CHECK_PYTHON = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mnmt needs Python 3.11 or later: make PYTHON=python3.11")'
 
-.PHONY: demo install install-manual uninstall manual test test-slow test-detectron2 lint
+.PHONY: demo install install-command install-manual uninstall manual test test-slow test-detectron2 lint
 
 demo: $(INSTALLED)
 	$(BIN)/mnmt demo
 
+install: install-command install-manual
+
 # The command gets an environment of its own, so it outlives the clone. pip's script would have DESTDIR in its first line.
-install: install-manual
+install-command:
 	@$(CHECK_PYTHON)
 	$(PYTHON) -m venv "$(STAGED)/lib/mnmt"
 	"$(STAGED)/lib/mnmt/bin/python" -m pip install .

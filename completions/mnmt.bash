@@ -45,12 +45,12 @@ _mnmt() {
     fi
     case $command in
         mnmt)
-            options='--version -h --help'
+            options='--version -q --quiet -v --verbose -h --help'
             case $option in
                 *) [[ $value == -* ]] || kind=choice choices='prepare extract-regions build-wra train translate score signif table probe visualize info demo pairwise' ;;
             esac ;;
         'mnmt prepare')
-            options='-o --output --from --to --multi30k --source --target --image-list --val-source --val-target --val-image-list --images --allow-missing-photos --mix-source --monolingual --monolingual-lang --monolingual-image-list --double --language-codes --no-language-codes --lowercase --merges -h --help'
+            options='-o --output --from --to --multi30k --source --target --image-list --val-source --val-target --val-image-list --images --allow-missing-photos --mix-source --monolingual --monolingual-lang --monolingual-image-list --double --language-codes --no-language-codes --lowercase --merges -q --quiet -v --verbose -h --help'
             case $option in
                 -o | --output) kind=folder ;;
                 --from) kind=nothing ;;
@@ -69,7 +69,7 @@ _mnmt() {
                 --merges) kind=nothing ;;
             esac ;;
         'mnmt extract-regions')
-            options='-o --output --images --image-list --import --origin --detector --detector-config --detector-dir --detector-weights --weights --max-regions --input-size --objects --attributes --shard --precision --device --threads -h --help'
+            options='-o --output --images --image-list --import --origin --detector --detector-config --detector-dir --detector-weights --weights --max-regions --input-size --objects --attributes --shard --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 -o | --output) kind=folder ;;
                 --images) kind=folder ;;
@@ -90,7 +90,7 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt build-wra')
-            options='--corpus --regions -o --output --vectors --unit --cross-lingual --jsonl -h --help'
+            options='--corpus --regions -o --output --vectors --unit --cross-lingual --jsonl -q --quiet -v --verbose -h --help'
             case $option in
                 --corpus) kind=folder ;;
                 --regions) kind=folder ;;
@@ -100,7 +100,7 @@ _mnmt() {
                 --jsonl) kind=file ;;
             esac ;;
         'mnmt train')
-            options='--corpus -o --output --regions --wra --preset --small --init --config --set --seed --metrics --overwrite --list-presets --accumulate --precision --device --threads -h --help'
+            options='--corpus -o --output --regions --wra --preset --small --init --config --set --seed --metrics --overwrite --list-presets --accumulate --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --corpus) kind=folder ;;
                 -o | --output) kind=file ;;
@@ -118,7 +118,7 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt translate')
-            options='--ckpt --from --to --images --image-list --image --image-order --regions --beam --mask-words --trace -i --input -o --output --detector-dir --detector-weights --weights --shard --precision --device --threads -h --help'
+            options='--ckpt --from --to --images --image-list --image --image-order --regions --beam --mask-words --trace -i --input -o --output --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 --from) kind=nothing ;;
@@ -141,7 +141,7 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt score')
-            options='--ref --lang --metrics --protocol --meteor-data --meteor-own-words --per-sentence --name --test-set --json -i --input -o --output -h --help'
+            options='--ref --lang --metrics --protocol --meteor-data --meteor-own-words --per-sentence --name --test-set --json -i --input -o --output -q --quiet -v --verbose -h --help'
             case $option in
                 --ref) kind=file ;;
                 --lang) kind=nothing ;;
@@ -154,7 +154,7 @@ _mnmt() {
                 -o | --output) kind=file ;;
             esac ;;
         'mnmt signif')
-            options='--ref --baseline --system --lang --metrics --protocol --meteor-data --meteor-own-words --test --samples --seed --test-set --json -o --output -h --help'
+            options='--ref --baseline --system --lang --metrics --protocol --meteor-data --meteor-own-words --test --samples --seed --test-set --json -o --output -q --quiet -v --verbose -h --help'
             case $option in
                 --ref) kind=file ;;
                 --baseline) kind=file ;;
@@ -170,7 +170,7 @@ _mnmt() {
                 -o | --output) kind=file ;;
             esac ;;
         'mnmt table')
-            options='--format --digits --level -o --output -h --help'
+            options='--format --digits --level -o --output -q --quiet -v --verbose -h --help'
             case $option in
                 --format) kind=choice choices='markdown latex csv' ;;
                 --digits) kind=nothing ;;
@@ -179,7 +179,7 @@ _mnmt() {
                 *) [[ $value == -* ]] || kind=file ;;
             esac ;;
         'mnmt probe')
-            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --seed --json -o --output --detector-dir --detector-weights --weights --precision --device --threads -h --help'
+            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --seed --json -o --output --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 -i | --input) kind=file ;;
@@ -201,7 +201,7 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt visualize')
-            options='-o --output --kind --line --word --name --photo --images -h --help'
+            options='-o --output --kind --line --word --name --photo --images -q --quiet -v --verbose -h --help'
             case $option in
                 -o | --output) kind=file ;;
                 --kind) kind=choice choices='regions text alignment representations embeddings curves' ;;
@@ -213,12 +213,12 @@ _mnmt() {
                 *) [[ $value == -* ]] || kind=file ;;
             esac ;;
         'mnmt info')
-            options='--json -h --help'
+            options='--json -q --quiet -v --verbose -h --help'
             case $option in
                 *) [[ $value == -* ]] || kind=file ;;
             esac ;;
         'mnmt demo')
-            options='-o --output --detector-dir --device --threads -h --help'
+            options='-o --output --detector-dir --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 -o | --output) kind=file ;;
                 --detector-dir) kind=folder ;;
@@ -231,7 +231,7 @@ _mnmt() {
                 *) [[ $value == -* ]] || kind=choice choices='draw tally' ;;
             esac ;;
         'mnmt pairwise draw')
-            options='--source --system -o --output --images --image-list --lines --seed -h --help'
+            options='--source --system -o --output --images --image-list --lines --seed -q --quiet -v --verbose -h --help'
             case $option in
                 --source) kind=file ;;
                 --system) kind=file ;;
@@ -242,7 +242,7 @@ _mnmt() {
                 --seed) kind=nothing ;;
             esac ;;
         'mnmt pairwise tally')
-            options='--key --json -o --output -h --help'
+            options='--key --json -o --output -q --quiet -v --verbose -h --help'
             case $option in
                 --key) kind=file ;;
                 -o | --output) kind=file ;;
@@ -269,7 +269,7 @@ _mnmt() {
                 schedule=*) choices='linear inverse_sqrt constant' ;;
                 stop_metric=*) choices='bleu meteor' ;;
                 *=*) ;;
-                *) choices='body= layers= width= tying= dropout= feed_forward= heads= norm= attention_dropout= encoder_width= decoder_width= output_dropout= image= projection= image_dropout= alignment= direction= fusion= epochs= batch_tokens= batch_lines= max_length= optimiser= learning_rate= schedule= warmup_steps= beta2= weight_decay= clip_norm= label_smoothing= average_decay= stop_metric= patience= copy_rate= photo_dropout= hide_words= hide_rate=' ;;
+                *) choices='body= layers= width= tying= dropout= feed_forward= heads= norm= attention_dropout= encoder_width= decoder_width= output_dropout= image= projection= image_dropout= alignment= direction= fusion= epochs= batch_tokens= batch_lines= max_length= optimiser= learning_rate= schedule= warmup_steps= beta2= weight_decay= clip_norm= label_smoothing= r_drop= average_decay= validate_every= stop_metric= patience= copy_rate= photo_dropout= hide_words= hide_rate=' ;;
             esac
             before+=${value%"${value#*=}"} value=${value#*=} ;;
     esac

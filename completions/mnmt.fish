@@ -68,7 +68,7 @@ function __mnmt_settings
             printf 'stop_metric=%s\n' bleu meteor
         case '*=*'
         case '*'
-            printf '%s=\n' body layers width tying dropout feed_forward heads norm attention_dropout encoder_width decoder_width output_dropout image projection image_dropout alignment direction fusion epochs batch_tokens batch_lines max_length optimiser learning_rate schedule warmup_steps beta2 weight_decay clip_norm label_smoothing average_decay stop_metric patience copy_rate photo_dropout hide_words hide_rate
+            printf '%s=\n' body layers width tying dropout feed_forward heads norm attention_dropout encoder_width decoder_width output_dropout image projection image_dropout alignment direction fusion epochs batch_tokens batch_lines max_length optimiser learning_rate schedule warmup_steps beta2 weight_decay clip_norm label_smoothing r_drop average_decay validate_every stop_metric patience copy_rate photo_dropout hide_words hide_rate
     end
 end
 
@@ -88,6 +88,8 @@ complete -c mnmt -n '__mnmt_at mnmt' -a info -d 'Describe a checkpoint or a regi
 complete -c mnmt -n '__mnmt_at mnmt' -a demo -d 'Translate sample photos\' captions and draw the result'
 complete -c mnmt -n '__mnmt_at mnmt' -a pairwise -d 'Have a person compare two systems, blind'
 complete -c mnmt -n '__mnmt_at mnmt' -l version -d 'Print the version.'
+complete -c mnmt -n '__mnmt_at mnmt' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt prepare' -s o -l output -x -a '(__mnmt_folders)' -d 'The corpus folder to make.'
@@ -110,6 +112,8 @@ complete -c mnmt -n '__mnmt_at mnmt prepare' -l double -d 'Repeat the training l
 complete -c mnmt -n '__mnmt_at mnmt prepare' -l language-codes -l no-language-codes -d 'Give each language its own pieces.'
 complete -c mnmt -n '__mnmt_at mnmt prepare' -l lowercase -d 'Lower-case the target too, as the papers do.'
 complete -c mnmt -n '__mnmt_at mnmt prepare' -l merges -x -d 'Joint BPE merges.'
+complete -c mnmt -n '__mnmt_at mnmt prepare' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt prepare' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt prepare' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -s o -l output -x -a '(__mnmt_folders)' -d 'The region store to make or extend.'
@@ -129,6 +133,8 @@ complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l shard -x -d 'Do only the
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l precision -x -a 'fastest float32' -d 'The hardware\'s fastest safe arithmetic, or plain float32.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l threads -x -d 'CPU threads.'
+complete -c mnmt -n '__mnmt_at mnmt extract-regions' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt extract-regions' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt build-wra' -l corpus -x -a '(__mnmt_folders)' -d 'A corpus folder from prepare.'
@@ -138,6 +144,8 @@ complete -c mnmt -n '__mnmt_at mnmt build-wra' -l vectors -r -F -d 'fastText .bi
 complete -c mnmt -n '__mnmt_at mnmt build-wra' -l unit -x -a 'piece word' -d 'Compare concepts with BPE pieces, or with whole words.'
 complete -c mnmt -n '__mnmt_at mnmt build-wra' -l cross-lingual -d 'The vectors cover every source language, not only English.'
 complete -c mnmt -n '__mnmt_at mnmt build-wra' -l jsonl -r -F -d 'Also write the matrices as JSON Lines.'
+complete -c mnmt -n '__mnmt_at mnmt build-wra' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt build-wra' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt build-wra' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt train' -l corpus -x -a '(__mnmt_folders)' -d 'A corpus folder from prepare.'
@@ -157,6 +165,8 @@ complete -c mnmt -n '__mnmt_at mnmt train' -l accumulate -x -d 'Compute each bat
 complete -c mnmt -n '__mnmt_at mnmt train' -l precision -x -a 'fastest float32' -d 'The hardware\'s fastest safe arithmetic, or plain float32.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l threads -x -d 'CPU threads.'
+complete -c mnmt -n '__mnmt_at mnmt train' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt train' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt train' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt translate' -l ckpt -r -F -d 'The checkpoint; repeat for an ensemble.'
@@ -178,6 +188,8 @@ complete -c mnmt -n '__mnmt_at mnmt translate' -l shard -x -d 'Do only the Kth o
 complete -c mnmt -n '__mnmt_at mnmt translate' -l precision -x -a 'fastest float32' -d 'The hardware\'s fastest safe arithmetic, or plain float32.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l threads -x -d 'CPU threads.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt score' -l ref -r -F -d 'The references; repeat for several a line.'
@@ -192,6 +204,8 @@ complete -c mnmt -n '__mnmt_at mnmt score' -l test-set -x -d 'A name for the tes
 complete -c mnmt -n '__mnmt_at mnmt score' -l json -d 'Write one JSON object.'
 complete -c mnmt -n '__mnmt_at mnmt score' -s i -l input -r -F -d 'The translations; - is stdin.'
 complete -c mnmt -n '__mnmt_at mnmt score' -s o -l output -r -F -d 'Where to write; - is stdout.'
+complete -c mnmt -n '__mnmt_at mnmt score' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt score' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt score' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt signif' -l ref -r -F -d 'The references; repeat for several a line.'
@@ -208,6 +222,8 @@ complete -c mnmt -n '__mnmt_at mnmt signif' -l seed -x -d 'Seeds them.'
 complete -c mnmt -n '__mnmt_at mnmt signif' -l test-set -x -d 'A name for the test set, which heads a table\'s column.'
 complete -c mnmt -n '__mnmt_at mnmt signif' -l json -d 'Write a JSON list of the comparisons.'
 complete -c mnmt -n '__mnmt_at mnmt signif' -s o -l output -r -F -d 'Where to write; - is stdout.'
+complete -c mnmt -n '__mnmt_at mnmt signif' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt signif' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt signif' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt table' -F
@@ -215,6 +231,8 @@ complete -c mnmt -n '__mnmt_at mnmt table' -l format -x -a 'markdown latex csv' 
 complete -c mnmt -n '__mnmt_at mnmt table' -l digits -x -d 'Decimal places.'
 complete -c mnmt -n '__mnmt_at mnmt table' -l level -x -d 'Mark a gain whose p is below this.'
 complete -c mnmt -n '__mnmt_at mnmt table' -s o -l output -r -F -d 'Where to write; - is stdout.'
+complete -c mnmt -n '__mnmt_at mnmt table' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt table' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt table' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt probe' -l ckpt -r -F -d 'The checkpoint.'
@@ -236,6 +254,8 @@ complete -c mnmt -n '__mnmt_at mnmt probe' -l detector-weights -l weights -r -F 
 complete -c mnmt -n '__mnmt_at mnmt probe' -l precision -x -a 'fastest float32' -d 'The hardware\'s fastest safe arithmetic, or plain float32.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l threads -x -d 'CPU threads.'
+complete -c mnmt -n '__mnmt_at mnmt probe' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt probe' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt visualize' -F
@@ -246,16 +266,22 @@ complete -c mnmt -n '__mnmt_at mnmt visualize' -l word -x -d 'In a figure, draw 
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l name -x -d 'A name for each input, in a comparison.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l photo -x -d 'The photo to draw from a region store.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l images -x -a '(__mnmt_folders)' -d 'Where the photos are, if not where they were.'
+complete -c mnmt -n '__mnmt_at mnmt visualize' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt visualize' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt info' -F
 complete -c mnmt -n '__mnmt_at mnmt info' -l json -d 'Write one JSON object.'
+complete -c mnmt -n '__mnmt_at mnmt info' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt info' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt info' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt demo' -s o -l output -r -F -d 'The page to write.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load OWL-ViT from this folder instead of downloading it.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -l threads -x -d 'CPU threads.'
+complete -c mnmt -n '__mnmt_at mnmt demo' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt demo' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt pairwise' -a draw -d 'Draw a blind, shuffled sheet, and write its key to DIR.key'
@@ -269,10 +295,14 @@ complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -l images -x -a '(__mnmt_fold
 complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -l image-list -r -F -d 'Each line\'s photo; blank for none.'
 complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -l lines -x -d 'Lines to draw.'
 complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -l seed -x -d 'Seeds the sample and the sides.'
+complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt pairwise draw' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -F
 complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -l key -r -F -d 'The key that draw wrote.'
 complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -l json -d 'Write one JSON object.'
 complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -s o -l output -r -F -d 'Where to write; - is stdout.'
+complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -s q -l quiet -d 'Print only errors on stderr.'
+complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt pairwise tally' -s h -l help -d 'Print the help.'

@@ -1,6 +1,7 @@
 """Installing the last commit as users do, each time into a new virtual environment outside the checkout."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from shells import readme_commands
 
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
 
@@ -23,7 +25,8 @@ def folder():
 
 
 def run(*command, cwd, text=""):
-    clean = {name: value for name, value in os.environ.items() if name not in ("MNMT_TEST_DATA", "MAKEFLAGS", "VENV")}
+    ours = "MNMT_TEST_DATA", "MAKEFLAGS", "VENV", "PYTHONPATH"
+    clean = {name: value for name, value in os.environ.items() if name not in ours}
     done = subprocess.run(command, cwd=cwd, env=clean, input=text, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -37,6 +40,7 @@ def test_an_installed_package_translates_numbered_photos(folder, source):
         (requirement,) = folder.glob("*.whl")
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
     run(folder / "venv/bin/pip", "install", "--no-compile", requirement, cwd=folder)
+    assert (folder / "venv/share/man/man1/mnmt-translate.1").is_file()
     (folder / "dir").mkdir()
     for number, (package, name, _) in enumerate(SAMPLES, 1):
         shutil.copy(sample_photo(package, name), folder / f"dir/{number}.jpg")
@@ -57,8 +61,23 @@ def test_an_installed_package_translates_numbered_photos(folder, source):
     assert run(mnmt, "translate", "--ckpt", "m.pt", "--images", "dir", cwd=folder, text=english).splitlines() == lines
 
 
-def test_make_demo_and_make_test_work_in_a_fresh_clone(folder):
+def test_the_readmes_make_commands_work_in_a_fresh_clone(folder):
     run("git", "clone", ROOT, "clone", cwd=folder)
-    assert "Blume" in run("make", "demo", f"PYTHON={sys.executable}", cwd=folder / "clone")
-    assert (folder / "clone/mnmt-demo.html").is_file()
-    assert " passed" in run("make", "test", cwd=folder / "clone")
+    clone, prefix, stage = folder / "clone", folder / "my prefix", folder / "stage"
+    settings = f"PYTHON={sys.executable}", f"PREFIX={prefix}", f"DESTDIR={stage}"
+    printed = {
+        words[1]: run(*words, *settings, cwd=clone)
+        for words in (shlex.split(line, comments=True) for line in readme_commands())
+        if words[0] == "make"
+    }
+    assert "Blume" in printed["demo"] and (clone / "mnmt-demo.html").is_file()
+    assert " passed" in printed["test"]
+
+    Path(f"{stage}{prefix}").rename(prefix)
+    clone.rename(folder / "moved")
+    (folder / "typer.py").write_text("raise SystemExit('the working folder was imported from')")
+    as_cron = "env", "-i", f"HOME={folder}", f"PATH={prefix}/bin:/usr/bin:/bin"
+    assert "Hund" in run(*as_cron, "mnmt", "translate", "--to", "de", cwd=folder, text="A dog runs.\n")
+    assert "--images" in run(*as_cron, "man", "mnmt-translate", cwd=folder)
+    run("make", "uninstall", f"PREFIX={prefix}", cwd=folder / "moved")
+    assert not [path for path in prefix.rglob("*") if not path.is_dir()]
