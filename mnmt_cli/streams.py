@@ -48,18 +48,6 @@ def is_regular(path: Path) -> bool:
     return stat.S_ISREG(os.fstat(0).st_mode) if path == STANDARD else path.is_file() or not path.exists()
 
 
-def count_lines(path: Path, max_bytes: int) -> int | None:
-    """Checks and counts a regular file's lines, leaving them to be read. None for a pipe or a terminal."""
-    if path != STANDARD:
-        return sum(1 for _ in read_lines(path, max_bytes)) if path.is_file() or not path.exists() else None
-    if not stat.S_ISREG(os.fstat(0).st_mode):
-        return None
-    start = os.lseek(0, 0, os.SEEK_CUR)
-    count = sum(1 for _ in read_lines(path, max_bytes))
-    os.lseek(0, start, os.SEEK_SET)
-    return count
-
-
 def decode_line(raw: bytes, where: str, max_bytes: int = MAX_LINE_BYTES) -> str:
     if len(raw) > max_bytes:
         raise DataError(f"{where}: longer than the limit of {max_bytes:,} bytes")

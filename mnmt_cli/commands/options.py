@@ -38,6 +38,14 @@ DetectorWeights = Annotated[
         help="The weights of a grid or detectron2 detector, instead of downloading them.",
     ),
 ]
+CacheDir = Annotated[
+    Path | None,
+    Option(metavar="DIR", envvar="MNMT_CACHE_DIR", help="Keep detected regions here.", show_default="~/.cache/mnmt"),
+]
+CacheSize = Annotated[
+    int, Option(min=0, metavar="MB", envvar="MNMT_CACHE_SIZE", help="The most that the region cache holds; 0 is none.")
+]
+CACHE_MEGABYTES = 6000  # more than 100,000 photos take
 Images = Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")]
 ImageList = Annotated[Path | None, Option(metavar="FILE", help="Each line's photo; blank for none.")]
 Store = Annotated[Path | None, Option(metavar="DIR", help="Use this region store; detect nothing.")]

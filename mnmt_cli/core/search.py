@@ -1,5 +1,6 @@
 """Beam search over anything that can take a step and reorder itself."""
 
+from bisect import insort
 from dataclasses import dataclass
 from math import inf
 from typing import Protocol
@@ -28,18 +29,23 @@ class Hypothesis:
 
 
 def beam_search(stepper: Stepper, limits: Tensor, banned: Tensor, beam: int) -> list[Hypothesis]:
-    """The best hypothesis for each sentence, of one to `limits` tokens.
+    """The best hypothesis for each sentence."""
+    return [found[0] if found else Hypothesis([], -inf) for found in n_best_search(stepper, limits, banned, beam, 1)]
+
+
+def n_best_search(stepper: Stepper, limits: Tensor, banned: Tensor, beam: int, count: int) -> list[list[Hypothesis]]:
+    """At most `count` hypotheses for each sentence, best first, of one to `limits` tokens.
 
     limits: (sentences,); banned: (sentences, controls), True for the control symbols that may not be emitted.
-    A sentence stops once no open hypothesis has a better mean than the best ended one. Until `beam` have ended,
+    A sentence stops once no open hypothesis has a better mean than the last of its list. Until `beam` have ended,
     the open ones are credited with FREE_TOKENS more tokens at no cost.
     """
     device = limits.device
-    best = [Hypothesis([], -inf)] * len(limits)
+    best: list[list[Hypothesis]] = [[] for _ in range(len(limits))]
     sentences = torch.arange(len(limits), device=device)
     prefixes = torch.full((len(limits), 1), START, device=device)  # (rows, length)
     totals = torch.zeros(len(limits), 1, device=device)  # (sentences, rows each)
-    best_scores, ended = totals[:, 0] - inf, torch.zeros_like(limits)
+    best_scores, ended = totals.expand(-1, count) - inf, torch.zeros_like(limits)
     banned = banned | (torch.arange(banned.shape[1], device=device) == END)  # an ending is no continuation
 
     while len(sentences):
@@ -53,14 +59,17 @@ def beam_search(stepper: Stepper, limits: Tensor, banned: Tensor, beam: int) -> 
         at_limit = limits[sentences] < length
         rank = (torch.cat([totals, end_totals], dim=1)[:, None] > end_totals[..., None]).sum(dim=2)
         ends = ((rank < beam) | at_limit[:, None]) & (end_totals > -inf)
-        end_scores, end_rows = (end_totals.masked_fill(~ends, -inf) / length).max(dim=1)
-        if len(better := (end_scores > best_scores).nonzero()[:, 0]):
-            found = sentences[better], prefixes[(first_rows[:, 0] + end_rows)[better], 1:], end_scores[better]
+        end_scores = end_totals.masked_fill(~ends, -inf) / length
+        better, rows = (end_scores > best_scores[:, -1:]).nonzero(as_tuple=True)
+        if len(better):
+            found = sentences[better], prefixes[first_rows[better, 0] + rows, 1:], end_scores[better, rows]
             for sentence, written, score in zip(*(part.tolist() for part in found), strict=True):
-                best[sentence] = Hypothesis(written, score)
-        best_scores, ended = best_scores.maximum(end_scores), ended + ends.sum(dim=1)
+                insort(best[sentence], Hypothesis(written, score), key=lambda one: -one.score)
+                del best[sentence][count:]
+            best_scores = torch.cat([best_scores, end_scores], dim=1).topk(count, dim=1).values
+        ended = ended + ends.sum(dim=1)
 
-        settled = best_scores >= totals[:, 0] / (length + FREE_TOKENS * (ended < beam))
+        settled = best_scores[:, -1] >= totals[:, 0] / (length + FREE_TOKENS * (ended < beam))
         going = (~(at_limit | settled)).nonzero()[:, 0]
         parents = (parents + first_rows)[going].flatten()
         prefixes = torch.cat([prefixes[parents], tokens[going].view(-1, 1)], dim=1)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import cycle
 from pathlib import Path
+from typing import TypeVar
 
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.image_lists import INDEX, Exists, in_folder, read_image_list
@@ -12,33 +13,47 @@ from mnmt_cli.formats.photos import Photo, list_photos
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.streams import input_name
 
+Line = TypeVar("Line")
+
 
 @dataclass(frozen=True)
 class Pairing:
-    """A photo or None for each line; or, with no `origin`, one of those for every line."""
+    """A photo or None for each line; or, with no `origin`, one of those for every line.
 
-    photos: list[Photo | None]
+    A list is read as its lines are asked for, and only once, since it may be a pipe that is still being written.
+    """
+
+    photos: Iterable[Photo | None]
     origin: str = ""
+    unit: str = ""  # what the origin has so many of
 
-    def check_count(self, lines: int, text_name: str) -> None:
-        if self.origin and lines and lines != len(self.photos):
-            hint = "; for one photo on every line use --image FILE" if len(self.photos) == 1 else ""
-            raise DataError(f"{text_name} has {lines} line{'s' * (lines != 1)}, but {self.origin}{hint}")
+    @property
+    def names_photos(self) -> bool:
+        return bool(self.origin or any(self.photos))
 
-    def pair(self, lines: Iterable[str], text_name: str) -> Iterator[tuple[str, Photo | None]]:
-        remaining, count = iter(lines), 0
-        for photo, line in zip(self.photos if self.origin else repeat(self.photos[0]), remaining, strict=False):
-            count += 1
-            yield line, photo
-        self.check_count(count + sum(1 for _ in remaining), text_name)
+    def pair(self, lines: Iterable[Line], text_name: str) -> Iterator[tuple[Line, Photo | None]]:
+        remaining, photos, paired = iter(lines), iter(self.photos if self.origin else cycle(self.photos)), 0
+        for line in remaining:
+            for photo in photos:
+                yield line, photo
+                paired += 1
+                break
+            else:
+                raise self._unequal(text_name, paired + 1 + sum(1 for _ in remaining), paired)
+        if self.origin and (spare := sum(1 for _ in photos)) and paired:
+            raise self._unequal(text_name, paired, paired + spare)
+
+    def _unequal(self, text_name: str, lines: int, photos: int) -> DataError:
+        counted = f"{photos} {self.unit}{'s' * (photos != 1)}" if self.unit else photos
+        hint = "; for one photo on every line use --image FILE" if photos == 1 else ""
+        return DataError(f"{text_name} has {lines} line{'s' * (lines != 1)}, but {self.origin} has {counted}{hint}")
 
 
 def pair_photos(
     folder: Path | None, store: RegionStore | None, image: Path | None, image_list: Path | None, by_name: bool
 ) -> Pairing:
     """The first rule that applies: one image, a list, the folder's index, numbered names, a lone photo."""
-    if folder is not None and not folder.is_dir():
-        raise DataError(f"{folder}: no such folder")
+    require_folder(folder)
     if by_name and (image or image_list or (folder is None and store is None)):
         raise UsageError("--image-order goes with --images or --regions, and without --image or --image-list")
     exists: Exists = in_folder(folder or Path()) if store is None else store.__contains__
@@ -48,14 +63,19 @@ def pair_photos(
     if not image_list and place and (place / INDEX).is_file() and not by_name:
         image_list = place / INDEX
     if image_list:
-        photos = list(read_image_list(image_list, folder, exists))
+        photos = read_image_list(image_list, folder, exists)
         if folder is None and store is None:  # the entries are paths
-            photos = [photo and Photo(photo.name, Path(photo.name), photo.asked_by) for photo in photos]
-        return Pairing(photos, f"{input_name(image_list)} has {len(photos)}")
+            photos = (photo and Photo(photo.name, Path(photo.name), photo.asked_by) for photo in photos)
+        return Pairing(photos, input_name(image_list))
     if place is None:
         return Pairing([None])
     names = sorted(store.digests) if folder is None and store is not None else list_photos(place)
     return _by_names(names, folder, place, by_name)
+
+
+def require_folder(folder: Path | None) -> None:
+    if folder is not None and not folder.is_dir():
+        raise DataError(f"{folder}: no such folder")
 
 
 def _one_photo(image: Path, folder: Path | None, store: RegionStore | None) -> Photo:
@@ -75,10 +95,8 @@ def _by_names(names: list[str], folder: Path | None, place: Path, by_name: bool)
             f"{place}: the photos' names do not number the lines (1.jpg, 2.jpg, ...); "
             "name a photo for each line with --image-list FILE, or pass --image-order name"
         )
-    photos: list[Photo | None] = [
-        Photo(name, folder and folder / name, f"line {number}") for number, name in enumerate(ordered, 1)
-    ]
-    return Pairing(photos, f"{place} has {len(photos)} photo{'s' * (len(photos) != 1)}")
+    photos = (Photo(name, folder and folder / name, f"line {number}") for number, name in enumerate(ordered, 1))
+    return Pairing(photos, str(place), "photo")
 
 
 def _in_number_order(names: list[str]) -> list[str] | None:

@@ -1,19 +1,24 @@
 """Search many lines, in batches of similar length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import ceil
+from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from mnmt_cli.batching import SourceLine, collate_sources
 from mnmt_cli.core.decoding import Decoding, Ensemble
 from mnmt_cli.core.model import Model
-from mnmt_cli.core.search import Hypothesis, beam_search
+from mnmt_cli.core.search import Hypothesis, Stepper, beam_search, n_best_search
 from mnmt_cli.runtime import share_cores
 from mnmt_cli.text.vocabulary import banned_outputs
 
 CPU_TOKENS, GPU_TOKENS = 20_000, 50_000  # source tokens in a batch, times the beam, for a model of width 128
+Found = TypeVar("Found")
+Search = Callable[[Stepper, Tensor, Tensor, int], list[Found]]
 
 
 def search_lines(model: Model, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
@@ -23,6 +28,17 @@ def search_lines(model: Model, lines: Sequence[SourceLine], beam: int) -> list[H
 
 def search_together(models: Sequence[Model], lines: Sequence[Sequence[SourceLine]], beam: int) -> list[Hypothesis]:
     """For an ensemble. lines: for each, as each model takes it"""
+    return _search(beam_search, models, lines, beam)
+
+
+def search_widely(models: Sequence[Model], lines: Sequence[Sequence[SourceLine]], beam: int) -> list[list[Hypothesis]]:
+    """A whole beam of hypotheses for each line, best first."""
+    return _search(partial(n_best_search, count=beam), models, lines, beam)
+
+
+def _search(
+    method: Search[Found], models: Sequence[Model], lines: Sequence[Sequence[SourceLine]], beam: int
+) -> list[Found]:
     device, width = models[0].device, sum(model.config.memory_width for model in models)
     tokens = (CPU_TOKENS if device.type == "cpu" else GPU_TOKENS) * 128 / max(128, width)
     order = sorted(
@@ -30,11 +46,11 @@ def search_together(models: Sequence[Model], lines: Sequence[Sequence[SourceLine
     )
     batches = _even_batches(order, [len(lines[index][0].tokens) + 1 for index in order], tokens / beam)
 
-    def search(batch: list[int]) -> list[Hypothesis]:
-        return _search_batch(models, list(zip(*(lines[index] for index in batch), strict=True)), beam)
+    def search(batch: list[int]) -> list[Found]:
+        return _search_batch(method, models, list(zip(*(lines[index] for index in batch), strict=True)), beam)
 
     searched = share_cores(search, batches, len(batches), device)
-    found = dict(zip(order, (hypothesis for batch in searched for hypothesis in batch), strict=True))
+    found = dict(zip(order, (one for batch in searched for one in batch), strict=True))
     return [found[index] for index in range(len(lines))]
 
 
@@ -47,9 +63,17 @@ def _even_batches(order: list[int], lengths: list[int], tokens: float) -> list[l
 
 
 @torch.inference_mode()
-def _search_batch(models: Sequence[Model], batches: Sequence[Sequence[SourceLine]], beam: int) -> list[Hypothesis]:
+def _search_batch(
+    method: Search[Found], models: Sequence[Model], batches: Sequence[Sequence[SourceLine]], beam: int
+) -> list[Found]:
     device = models[0].device
     limits = torch.tensor([2 * len(line.tokens) + 12 for line in batches[0]])
     banned = torch.tensor([banned_outputs(line.tokens) for line in batches[0]])
-    members = [Decoding(model, collate_sources(lines, device)) for model, lines in zip(models, batches, strict=True)]
-    return beam_search(Ensemble(members) if members[1:] else members[0], limits.to(device), banned.to(device), beam)
+    return method(_stepper(models, batches), limits.to(device), banned.to(device), beam)
+
+
+def _stepper(models: Sequence[Model], batches: Sequence[Sequence[SourceLine]]) -> Stepper:
+    members = [
+        Decoding(model, collate_sources(lines, model.device)) for model, lines in zip(models, batches, strict=True)
+    ]
+    return Ensemble(members) if members[1:] else members[0]

@@ -1,25 +1,28 @@
-"""A translation job: check what can be checked first, then stream the lines through."""
+"""A translation job: check what can be checked first, then stream the records through."""
 
-import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.corpus.spool import Spool
-from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.console import detail, progress, say, warn
+from mnmt_cli.errors import UsageError
 from mnmt_cli.formats.pairing import Pairing
-from mnmt_cli.formats.photos import distinct
+from mnmt_cli.formats.record_photos import RecordPairing
 from mnmt_cli.formats.regions import DetectorSpec, RegionStore
-from mnmt_cli.shards import Shard
-from mnmt_cli.streams import count_lines, input_name, open_output, read_lines
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.translation.chunks import full_chunks, ready_chunks
+from mnmt_cli.translation.reading import Input, Pair, row_bytes
 from mnmt_cli.translation.region_sources import RegionSource, StoredRegions
+from mnmt_cli.translation.results import Position, Results
+from mnmt_cli.translation.screening import Screen
 from mnmt_cli.translation.translator import Record, Translator
 
-MAX_LINE_BYTES = 65_536
+# What counts as one line of a chunk, which bounds the memory that a chunk takes and the work that a kill loses.
+CAPTION_CHARACTERS, RECORD_CHARACTERS = 256, 16_384
+LINES_PER_DETECTION = 8
 
 
 def choose_direction(checkpoint: Checkpoint, name: Path, source: str | None, target: str | None) -> Direction:
@@ -33,16 +36,13 @@ def choose_direction(checkpoint: Checkpoint, name: Path, source: str | None, tar
 def choose_region_source(
     checkpoint: Checkpoint,
     name: Path,
-    pairing: Pairing,
+    pairing: Pairing | RecordPairing,
     store: RegionStore | None,
     detect: Callable[[DetectorSpec], RegionSource],
 ) -> RegionSource | None:
-    given = bool(pairing.origin or pairing.photos[0])
-    if checkpoint.needs_photo and None in pairing.photos:
-        if given:
-            raise DataError(f"line {pairing.photos.index(None) + 1} has no photo, and {name} needs one for every line")
-        raise UsageError(f"{name} was trained with a photo on every line; give --images, --image or --regions")
-    if not given:
+    if not pairing.names_photos:
+        if checkpoint.needs_photo:
+            raise UsageError(f"{name} was trained with a photo on every line; give --images, --image or --regions")
         return None
     if checkpoint.detector is None:
         raise UsageError(f"{name} is a text-only model and would ignore the photos; leave out the image options")
@@ -54,36 +54,70 @@ def choose_region_source(
     return StoredRegions(store)
 
 
-def translate_file(
-    translator: Translator,
-    text: Path,
-    pairing: Pairing,
-    regions: RegionSource | None,
-    output: Path,
-    trace: Path | None,
-    shard: Shard | None,
-) -> None:
-    """A regular file is checked whole, photos included, before any output. A pipe is checked as it comes."""
-    count = count_lines(text, MAX_LINE_BYTES)
-    captions: Iterable[str] = read_lines(text, MAX_LINE_BYTES)
-    if shard and count is None:  # a share is of the whole, so a pipe must end first
-        captions = Spool(captions, Path(tempfile.gettempdir()))
-        count = len(captions)
-    own = shard.block(count or 0) if shard else slice(None)
-    if count:
-        pairing.check_count(count, input_name(text))
-        if regions:
-            for photo in distinct(pairing.photos[own] if pairing.origin else pairing.photos):
-                regions.check(photo)
-    pairs = islice(enumerate(pairing.pair(captions, input_name(text)), 1), own.start, own.stop)
-    records = (Record(number, line, photo) for number, (line, photo) in pairs)
-    with ExitStack() as outputs:
-        lines = outputs.enter_context(open_output(output))
-        traces = trace and outputs.enter_context(open_output(trace))
-        for chunk in ready_chunks(records) if count is None else full_chunks(records):
-            translations = translator.translate(chunk)
-            if traces:
-                traces.writelines(f"{translator.trace(one).to_json()}\n".encode() for one in translations)
-                traces.flush()
-            lines.writelines(f"{one.text}\n".encode() for one in translations)
-            lines.flush()
+class Job:
+    def __init__(self, translator: Translator, source: Input, screen: Screen, results: Results, traced: bool) -> None:
+        self._translator, self._source, self._screen, self._results = translator, source, screen, results
+        self._traced, self._records = traced, 0
+        self._text_digest, self._photo_digest = hashlib.sha256(), hashlib.sha256()
+
+    def run(self, identity: dict[str, Any]) -> None:
+        """identity: all else that decides the output, by the names that a refusal gives"""
+        source = self._source
+        source.read_ahead()
+        stopped = self._results.begin(identity | {"the input": source.digest, "the header": source.header or ""})
+        if source.count and source.pairing.names_photos and not self._screen.lenient:
+            self._check_photos(stopped.records, source.count)
+        pairs = iter(source)
+        if stopped.records:
+            self._pass_finished(pairs, stopped)
+        elif source.header is not None:
+            self._results.add([source.header], [], stopped)
+        # Batch mates change a score's last digits, so a job that may be resumed cuts its chunks the same way each time.
+        cut = ready_chunks if source.count is None and self._results.is_awaited else full_chunks
+        with progress("Translating", source.count, stopped.records, shown=not source.is_typed) as advance:
+            for chunk in cut(pairs, self._weigh):
+                self._translate(chunk)
+                advance(len(chunk))
+                detail(f"{self._records:,} lines done")
+        if dropped := self._screen.dropped:
+            warn(f"mnmt: {dropped:,} of {self._records:,} lines had a bad photo, and went without it")
+
+    def _check_photos(self, start: int, count: int) -> None:
+        with progress("Checking photos", count, start) as advance:
+            for row, photo in islice(self._source, start, None):
+                self._screen.check(row.line, photo)
+                advance(1)
+
+    def _pass_finished(self, pairs: Iterator[Pair], stopped: Position) -> None:
+        with progress("Checking finished lines", stopped.records) as advance:
+            for pair in islice(pairs, stopped.records):
+                self._admit(pair)
+                advance(1)
+        if (reached := self._position()) != stopped:
+            raise self._results.changed("a photo" if reached.text == stopped.text else "the input")
+        say(f"resuming after {stopped.records:,} lines")
+
+    def _translate(self, chunk: Sequence[Pair]) -> None:
+        form, translator = self._source.form, self._translator
+        translations = translator.translate(list(map(self._admit, chunk)))
+        candidates = translator.candidates(translations, form.fields.nbest or 1)
+        lines = [form.write(row, found) for (row, _), found in zip(chunk, candidates, strict=True)]
+        traces = [translator.trace(one).to_json() for one in translations if self._traced]
+        self._results.add(lines, traces, self._position())
+
+    def _admit(self, pair: Pair) -> Record:
+        row, photo = pair
+        photo, digest = self._screen.check(row.line, photo)
+        path = photo.path.absolute() if photo and photo.path and self._traced else None  # a trace holds it
+        self._text_digest.update(row_bytes(row))
+        self._photo_digest.update(ascii((photo and photo.name, str(path), digest)).encode())
+        self._records += 1
+        return Record(row.line, row.text, photo)
+
+    def _position(self) -> Position:
+        return Position(self._records, self._text_digest.hexdigest(), self._photo_digest.hexdigest())
+
+    def _weigh(self, pair: Pair) -> int:
+        row, photo = pair
+        least = LINES_PER_DETECTION if photo and self._source.has_photos_to_detect else 1
+        return max(least, len(row.text) // CAPTION_CHARACTERS, len(row.raw) // RECORD_CHARACTERS)

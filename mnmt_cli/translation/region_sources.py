@@ -1,21 +1,25 @@
 """Where a translation's regions come from: a store, or the checkpoint's own detector."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import torch
 
-from mnmt_cli.console import progress
+from mnmt_cli.console import detail, progress
 from mnmt_cli.formats.photos import Photo, distinct
+from mnmt_cli.formats.region_cache import RegionCache, entry_key
 from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore
-from mnmt_cli.vision.detectors import Detector, Weights, matching_detector
+from mnmt_cli.vision.detectors import Detector, Weights, detector_arithmetic, matching_detector
 from mnmt_cli.vision.extraction import detect_photos
+
+CHECKS_REMEMBERED = 4096
 
 
 class RegionSource(Protocol):
-    def check(self, photo: Photo) -> None:
-        """Fails as `regions` would, but quickly."""
+    def check(self, photo: Photo) -> str:
+        """Fails as `regions` would, but quickly. Returns a digest of what decides the photo's regions."""
 
     def digest(self, photo: Photo) -> str:
         """Of a photo in the latest call to `regions`."""
@@ -27,11 +31,12 @@ class StoredRegions:
     def __init__(self, store: RegionStore) -> None:
         self._store = store
 
-    def check(self, photo: Photo) -> None:
+    def check(self, photo: Photo) -> str:
         if photo.name not in self._store:
             raise photo.error(f"is not in {self._store.folder}; run extract-regions on it")
         if photo.path and photo.digest() != self.digest(photo):
             raise photo.error(f"has changed since {self._store.folder} was made; run extract-regions again")
+        return self._store.digest(photo.name)
 
     def digest(self, photo: Photo) -> str:
         if self._store.detector.is_imported:  # the store never saw the photo
@@ -45,32 +50,73 @@ class StoredRegions:
 
 
 class DetectedRegions:
-    """Loads the detector on first use, and detects a photo once for all nearby lines that share it."""
+    """Detects a photo once for all nearby lines that share it, and with a cache once for all runs.
 
-    def __init__(self, spec: DetectorSpec, weights: Weights, device: torch.device, fast: bool = True) -> None:
+    The detector is loaded, and a photo decoded, only when the cache lacks something.
+    """
+
+    def __init__(
+        self,
+        spec: DetectorSpec,
+        weights: Weights,
+        device: torch.device,
+        fast: bool = True,
+        cache: RegionCache | None = None,
+    ) -> None:
         self._spec, self._weights, self._device, self._fast = spec, weights, device, fast
+        self._cache = cache or RegionCache(None, max_bytes=0)
+        self._key = partial(entry_key, spec.fingerprint(), detector_arithmetic(spec, device, fast))
         self._recent: dict[str, Regions] = {}
         self._digests: dict[str, str] = {}
+        self._checked: OrderedDict[tuple[object, ...], str] = OrderedDict()  # a file's state -> its digest
 
     @cached_property
     def _detector(self) -> Detector:
+        detail(f"loading the detector, {self._spec}")
         return matching_detector(self._spec, self._weights, self._device, self._fast)
 
-    def check(self, photo: Photo) -> None:
-        photo.load(enough_pixels=1)
+    def check(self, photo: Photo) -> str:
+        if (state := _file_state(photo)) not in self._checked:
+            digest = photo.digest()
+            if self._cache.get(self._key(digest)) is None:
+                photo.load(enough_pixels=1)
+            self._checked[state] = digest
+            if len(self._checked) > CHECKS_REMEMBERED:
+                self._checked.popitem(last=False)
+        self._checked.move_to_end(state)
+        return self._checked[state]
 
     def digest(self, photo: Photo) -> str:
         return self._digests[photo.name]
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
-        self._digests = {photo.name: photo.digest() for photo in distinct(photos)}
-        digests = [self.digest(photo) for photo in photos]
-        self._recent = {digest: self._recent[digest] for digest in digests if digest in self._recent}
-        new = {digest: photo for digest, photo in zip(digests, photos, strict=True) if digest not in self._recent}
-        if new:
-            detected = detect_photos(self._detector, list(new.values()))
-            with progress("Detecting", len(new)) as advance:
-                for digest, regions in zip(new, detected, strict=True):
-                    self._recent[digest] = regions
-                    advance(1)
-        return [self._recent[digest] for digest in digests]
+        self._digests = {photo.name: self._read_digest(photo) for photo in distinct(photos)}
+        wanted = {self.digest(photo): photo for photo in reversed(distinct(photos))}
+        known = ((digest, self._recent.get(digest) or self._cache.get(self._key(digest))) for digest in wanted)
+        self._recent = {digest: regions for digest, regions in known if regions}
+        if new := [photo for digest, photo in reversed(wanted.items()) if digest not in self._recent]:
+            self._detect(new)
+        return [self._recent[self.digest(photo)] for photo in photos]
+
+    def _detect(self, photos: Sequence[Photo]) -> None:
+        detected = detect_photos(self._detector, photos)
+        detail(f"detecting {len(photos)} new photo{'s' * (len(photos) != 1)}")
+        with progress("Detecting", len(photos)) as advance:
+            for photo, regions in zip(photos, detected, strict=True):
+                if self._read_digest(photo) != self.digest(photo):  # or the cache would be wrong for ever
+                    raise photo.error("changed while it was being read")
+                self._cache.put(self._key(self.digest(photo)), regions)
+                self._recent[self.digest(photo)] = regions
+                advance(1)
+
+    def _read_digest(self, photo: Photo) -> str:
+        return self._checked.get(_file_state(photo)) or photo.digest()
+
+
+def _file_state(photo: Photo) -> tuple[object, ...]:
+    """Changes when the file does."""
+    try:
+        facts = photo.file().stat()
+    except OSError as error:
+        raise photo.error(str(error.strerror)) from error
+    return photo.path, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns

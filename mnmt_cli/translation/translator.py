@@ -6,15 +6,18 @@ from itertools import islice
 
 import torch
 
+from mnmt_cli.batching import SourceLine
 from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.core.search import Hypothesis
 from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.records import Candidate
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.traces import Trace, TracedPhoto
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.text.processing import Sentence
-from mnmt_cli.translation.decoding import search_together
+from mnmt_cli.translation.decoding import search_together, search_widely
 from mnmt_cli.translation.members import Member
+from mnmt_cli.translation.ranking import SPARE_HYPOTHESES, rank
 from mnmt_cli.translation.region_sources import RegionSource
 from mnmt_cli.translation.tracing import Written, trace_sentences
 
@@ -62,6 +65,17 @@ class Translator:
             translations.append(Translation(record, text, regions, written))
         return translations
 
+    def candidates(self, translations: Sequence[Translation], count: int) -> list[list[Candidate]]:
+        """Each translation with its score, then the next best, `count` in all at most.
+
+        Those come from a search of their own, so asking for them never changes the first.
+        """
+        sentences = [(one.source, line.regions) for line in translations for one in line.sentences]
+        models = [member.model for member in self._members]
+        beam = max(self._beam, count + SPARE_HYPOTHESES)
+        others = iter(search_widely(models, self._lines(sentences), beam) if count > 1 else ())
+        return [rank(self._text, one.text, one.sentences, others, count) for one in translations]
+
     def trace(self, translation: Translation) -> Trace:
         """An ensemble's attention is that of its first model to use the photo."""
         record, regions, photo = translation.record, translation.regions, None
@@ -87,10 +101,12 @@ class Translator:
         found = iter(self._region_source.regions([photo for photo in photos if photo]))
         return [next(found) if photo else None for photo in photos]
 
-    def _search(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[Written]:
+    def _lines(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[list[SourceLine]]:
         worded = [(sentence.pieces, regions) for sentence, regions in sentences if sentence.has_words]
-        lines = [[member.line(*one) for member in self._members] for one in worded]
-        found = iter(search_together([member.model for member in self._members], lines, self._beam))
+        return [[member.line(*one) for member in self._members] for one in worded]
+
+    def _search(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[Written]:
+        found = iter(search_together([member.model for member in self._members], self._lines(sentences), self._beam))
         return [
             Written(sentence, best := next(found), self._text.vocabulary.decode(best.tokens))
             if sentence.has_words

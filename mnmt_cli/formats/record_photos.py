@@ -1,0 +1,85 @@
+"""The photos of records, which may name their own. Those that do not are paired as lines are."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.image_lists import photo_name
+from mnmt_cli.formats.pairing import Pairing, pair_photos, require_folder
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.records import IMAGE_FIELD, Row
+from mnmt_cli.formats.regions import RegionStore
+
+LONGEST_NAME = 4096
+
+
+@dataclass(frozen=True)
+class PhotoOptions:
+    folder: Path | None
+    store: RegionStore | None
+    image: Path | None
+    image_list: Path | None
+    by_name: bool
+
+    @property
+    def choose_photos(self) -> bool:
+        """Rather than only say where photos are."""
+        return bool(self.image or self.image_list or self.by_name)
+
+    @property
+    def are_given(self) -> bool:
+        return self.choose_photos or self.folder is not None or self.store is not None
+
+    def pairing(self) -> Pairing:
+        return pair_photos(self.folder, self.store, self.image, self.image_list, self.by_name)
+
+
+class RecordPairing:
+    """Once records have an image field, the folder's index and numbering say nothing about those that leave it out."""
+
+    def __init__(self, options: PhotoOptions, field: str | None, has_field: bool, patience: int) -> None:
+        """field: as the user named it; patience: how many records may come before one shows that it `has_field`"""
+        require_folder(options.folder)
+        self._options, self._patience = options, patience
+        self._reads_field = has_field or bool(field) or options.choose_photos
+        self._without_field = f"no record has the field {field!r}" if field and not has_field else ""
+        self._others = options.pairing() if options.choose_photos else Pairing([None])
+        if not self._reads_field:
+            try:
+                self._others = options.pairing()
+            except DataError as error:
+                self._reads_field = True
+                self._without_field = f"no record has a field {IMAGE_FIELD!r} (see --image-field), and {error}"
+        self.names_photos = self._reads_field or self._others.names_photos
+
+    def pair(self, rows: Iterable[Row], text_name: str) -> Iterator[tuple[Row, Photo | None]]:
+        complaint, count = self._without_field, 0
+        for count, (row, photo) in enumerate(self._others.pair(rows, text_name), 1):
+            where, complaint = f"{text_name}, line {row.line}", complaint if row.image is None else ""
+            if complaint and count > self._patience:
+                break
+            if row.image is not None and not self._reads_field:
+                raise DataError(f"{where}: has an image field, but the first record has none; pass --image-field image")
+            yield row, self._own_photo(row.image, where) if row.image and row.image.strip() else photo
+        if complaint and count:
+            raise DataError(f"{text_name}: {complaint}")
+
+    def _own_photo(self, entry: str, where: str) -> Photo:
+        """Records often come from other people, so even without --images they name files under the current folder."""
+        store, folder = self._options.store, self._options.folder
+        if re.match(r"[a-z][a-z0-9+.-]*://|data:", entry.strip(), re.IGNORECASE):
+            raise DataError(f"{where}: {entry[:100]} is a URL; download the photo and name its file")
+        if len(entry) > LONGEST_NAME:
+            raise DataError(f"{where}: the image field is too long for a file's name")
+        root = Path() if folder is None else folder
+        name = photo_name(entry, (lambda one: os.path.isfile(root / one)) if store is None else store.__contains__)  # noqa: PTH113
+        if folder is None and store is not None:
+            return Photo(name, None, where)
+        path = PurePosixPath(name)
+        if ".." in path.parts or (path.is_absolute() and not path.is_relative_to(root.absolute())):
+            place = "the current folder" if folder is None else folder
+            raise DataError(f"{where}: {name} is outside {place}; records name files under --images")
+        return Photo(name, root / name, where)

@@ -1,0 +1,148 @@
+"""Detected regions, kept between runs: a file for each, which appears whole. The least recently used go first.
+
+The cache only saves time, so nothing that goes wrong with it fails a job.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+import time
+import zlib
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mnmt_cli.console import say
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.regions import Regions
+from mnmt_cli.versions import Format
+
+FORMAT = Format("cached regions", 1)  # a new version also retires entries, as a change to the photo loader must
+SPARE_DISK_BYTES = 200_000_000  # left for the job's own output
+ABANDONED_SECONDS = 3600
+_OWN_FILE = re.compile(r"[0-9a-f]{64}\.regions(?P<unfinished>\..*\.tmp)?")
+
+
+def entry_key(*deciding: str) -> str:
+    return hashlib.sha256(json.dumps([FORMAT.version, *deciding]).encode()).hexdigest()
+
+
+class RegionCache:
+    def __init__(self, folder: Path | None, max_bytes: int) -> None:
+        """By default it is in the user's cache folder."""
+        self._parent, self._max_bytes = folder, max_bytes
+        self._allowance = 0  # bytes that may be added before the folder is measured again
+        self._has_failed = False
+
+    def get(self, key: str) -> Regions | None:
+        """None for a damaged entry too."""
+        with suppress(OSError, DataError), FORMAT.parsing(key):
+            if self._is_usable:
+                path = self._folder / f"{key}.regions"
+                regions = _unpack(key, path.read_bytes())
+                with suppress(OSError):
+                    os.utime(path)
+                return regions
+        return None
+
+    def put(self, key: str, regions: Regions) -> None:
+        content = _pack(key, regions)
+        try:
+            if self._is_usable and self._make_room(len(content)):
+                descriptor, aside = tempfile.mkstemp(".tmp", f"{key}.regions.", self._folder)
+                try:
+                    with os.fdopen(descriptor, "wb") as stream:
+                        stream.write(content)
+                    Path(aside).replace(self._folder / f"{key}.regions")
+                finally:
+                    Path(aside).unlink(missing_ok=True)
+        except OSError as error:
+            self._report(str(error.strerror))
+            vars(self).pop("_is_usable", None)  # someone may have removed the folder
+
+    @cached_property
+    def _folder(self) -> Path:
+        caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
+        return (self._parent or (caches if caches.is_absolute() else Path.home() / ".cache") / "mnmt") / "regions"
+
+    @cached_property
+    def _is_usable(self) -> bool:
+        """Others must not learn what the photos show, or choose what the model sees."""
+        if not self._max_bytes:
+            return False
+        try:
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
+            if (facts := self._folder.stat()).st_uid != os.geteuid():
+                self._report("it belongs to another user")
+                return False
+            if facts.st_mode & 0o077:
+                self._folder.chmod(facts.st_mode & 0o700)
+        except OSError as error:
+            self._report(str(error.strerror))
+            return False
+        except RuntimeError:  # a user with no home, as in some containers
+            return False
+        return True
+
+    def _make_room(self, size: int) -> bool:
+        if size > self._max_bytes:
+            return False
+        if shutil.disk_usage(self._folder).free < SPARE_DISK_BYTES:
+            self._report("its disk is nearly full")
+            return False
+        if size > self._allowance:
+            self._allowance = max(size, self._max_bytes // 20)
+            self._shrink_to(self._max_bytes - self._allowance)
+        self._allowance -= size
+        return True
+
+    def _shrink_to(self, most: int) -> None:
+        kept = []
+        with os.scandir(self._folder) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):  # another process is shrinking it too
+                    if own := _OWN_FILE.fullmatch(entry.name):
+                        facts = entry.stat()
+                        if own["unfinished"] and facts.st_mtime < time.time() - ABANDONED_SECONDS:
+                            Path(entry).unlink()
+                        else:
+                            kept.append((facts.st_mtime_ns, facts.st_size, entry.name))
+        total = sum(size for _, size, _ in kept)
+        for _, size, name in sorted(kept):
+            if total <= most:
+                break
+            (self._folder / name).unlink(missing_ok=True)
+            total -= size
+
+    def _report(self, cause: str) -> None:
+        if not self._has_failed:
+            say(f"note: regions are not kept in {self._folder} ({cause}); --cache-dir names another folder")
+        self._has_failed = True
+
+
+def _pack(key: str, regions: Regions) -> bytes:
+    """A line of JSON, the features, and a checksum of both and of the key."""
+    head = {"boxes": regions.boxes, "concepts": regions.concepts, "scores": regions.scores}
+    line = json.dumps(FORMAT.stamp(head | {"shape": regions.features.shape}), separators=(",", ":"))
+    body = f"{line}\n".encode() + regions.features.astype("<f2").tobytes()
+    return body + _checksum(key, body)
+
+
+def _unpack(key: str, content: bytes) -> Regions:
+    body = content[:-4]
+    if content[-4:] != _checksum(key, body):
+        raise ValueError("wrong checksum")
+    line, _, features = body.partition(b"\n")
+    head = FORMAT.check(json.loads(line), key)
+    return Regions(
+        head["boxes"], head["concepts"], head["scores"], np.frombuffer(features, "<f2").reshape(head["shape"])
+    )
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    return zlib.crc32(body, zlib.crc32(key.encode())).to_bytes(4)

@@ -1,0 +1,156 @@
+"""Tab-separated values, either plain or quoted as spreadsheets quote them.
+
+The csv module reads only one kind: it drops the quotes of a plain `"Stop" sign`, and joins rows after a stray one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.formats.records import IMAGE_FIELD, MAX_RECORD_BYTES, Candidate, Fields, Row, check_caption
+from mnmt_cli.streams import input_name, read_lines
+
+_INSIDE = r'(?:[^"]++|"")*+'
+_CELL = re.compile(rf'(?:"(?P<quoted>{_INSIDE})"|(?P<open>"{_INSIDE}\Z)|[^\t]*)(?=\t|\Z)')
+_STILL_OPEN = re.compile(_INSIDE)
+_FORMULA = "=", "+", "-", "@"
+
+
+@dataclass
+class Tsv:
+    fields: Fields
+    has_header: bool = True
+    header: str | None = None
+
+    def __post_init__(self) -> None:
+        given = self.fields.text or "", *filter(None, [self.fields.image])
+        if not self.has_header and not all(re.fullmatch("[1-9][0-9]{0,8}", column) for column in given):
+            raise UsageError("with --no-header, give columns by number, such as --image-field 1 --text-field 2")
+
+    def read(self, path: Path) -> Iterator[Row]:
+        records = _Splitter(path).records()
+        if not (first := next(records, None)):
+            return
+        number, raw, names = first
+        where = f"{input_name(path)}, line {number}"
+        if "\r" in raw:
+            raise DataError(f"{where}: its lines end in CR alone; save it with LF or CRLF line ends")
+        if self.has_header:
+            self.fields.require_free(self._added(), names, where)
+            self.header = "\t".join([raw, *map(_quoted, self._added())])
+            other = len(names) == 1 and re.search("[,;|]", raw)
+            hint = "columns must be separated by tabs; " if other else "the first line must be the header, "
+            hint += "" if other else "unless you pass --no-header; "
+        else:
+            names, hint, records = [str(n) for n in range(1, len(names) + 1)], "", chain([first], records)
+        text, image = self.fields.find_text(names, where, hint), self.fields.find_image(names, where)
+        if image is None and self.fields.image not in (None, "", IMAGE_FIELD):
+            raise DataError(f"{where}: has no column {self.fields.image!r}, which --image-field names")
+        for number, raw, cells in records:
+            caption = check_caption(cells[text], f"{input_name(path)}, line {number}")
+            yield Row(number, caption, None if image is None else cells[image], raw)
+
+    def write(self, row: Row, candidates: Sequence[Candidate]) -> str:
+        cells = [row.raw]
+        for cell in self.fields.cells(candidates):
+            if isinstance(cell, str):  # a space keeps a spreadsheet from finding a formula where the caption had none
+                cells.append(_quoted(" " * (cell.startswith(_FORMULA) and not row.text.startswith(cell[0])) + cell))
+            else:
+                cells.append("" if cell is None else str(cell))
+        return "\t".join(cells)
+
+    def _added(self) -> list[str]:
+        name = self.fields.output
+        if not (self.fields.scores or self.fields.nbest):
+            return [name]
+        ranked = [name, *(f"{name}_{rank}" for rank in range(2, self.fields.nbest + 1))]
+        return [column for one in ranked for column in (one, f"{one}_score")]
+
+
+class _Splitter:
+    """The first record sets the number of columns, which then tells a spreadsheet's quote from a caption's."""
+
+    def __init__(self, path: Path) -> None:
+        self._name, self._lines = input_name(path), enumerate(read_lines(path, MAX_RECORD_BYTES), 1)
+        self._unread: list[tuple[int, str]] = []
+        self._width = 0
+
+    def records(self) -> Iterator[tuple[int, str, list[str]]]:
+        """Each one's line number, its text as written, and its cells."""
+        while numbered := self._next():
+            number, line = numbered
+            if self._is_blank(line):
+                continue
+            raw, cells = self._record(line, f"{self._name}, line {number}")
+            self._width = self._width or len(cells)
+            if len(cells) != self._width:
+                raise DataError(
+                    f"{self._name}, line {number}: has {len(cells)} column{'s' * (len(cells) != 1)}, "
+                    f"but the first line has {self._width}" + "; is there a tab in a cell?" * (len(cells) > self._width)
+                )
+            yield number, raw, cells
+
+    def _record(self, line: str, where: str) -> tuple[str, list[str]]:
+        plain = line.split("\t")
+        if '"' not in line:
+            return line, plain
+        cells, is_open = _cells(line)
+        if not is_open:
+            return line, plain if len(cells) != self._width == len(plain) else cells
+        if self._width == 1:
+            raise DataError(f"{where}: a quote is not closed on its line; for one column, use --format text")
+        if len(plain) == self._width and self._whole_row_follows():
+            return line, plain
+        lines, size = [line], len(line.encode())
+        while is_open:
+            if not (numbered := self._next()):
+                raise DataError(f"{where}: a cell opens with a quote that is never closed")
+            lines.append(more := numbered[1])
+            if (size := size + len(more.encode()) + 1) > MAX_RECORD_BYTES:
+                raise DataError(f"{where}: a quoted cell runs past the limit of {MAX_RECORD_BYTES:,} bytes")
+            if not _STILL_OPEN.fullmatch(more):
+                is_open = _cells(f'"{more}')[1]
+        raw = "\n".join(lines)
+        cells = _cells(raw)[0]
+        if sum(match[0].count("\n") for match in _matches(raw) if match["quoted"]) < len(lines) - 1:
+            raise DataError(f"{where}: a cell opens with a quote that is never closed")
+        return raw, cells
+
+    def _whole_row_follows(self) -> bool:
+        """Or nothing does. The rest of a cell with a line break has too few tabs."""
+        seen: list[tuple[int, str]] = []
+        while (numbered := self._next()) and self._is_blank(numbered[1]) and len(seen) < 1000:
+            seen.append(numbered)
+        self._unread += reversed([*seen, *filter(None, [numbered])])
+        return not numbered or numbered[1].count("\t") + 1 == self._width
+
+    def _is_blank(self, line: str) -> bool:
+        """In a table of one column it is an empty caption, and with tabs it is an empty row."""
+        return self._width != 1 and not line.strip() and (not self._width or line.count("\t") + 1 != self._width)
+
+    def _next(self) -> tuple[int, str] | None:
+        return self._unread.pop() if self._unread else next(self._lines, None)
+
+
+def _matches(record: str) -> Iterator[re.Match[str]]:
+    start = 0
+    while start <= len(record) and (match := _CELL.match(record, start)):
+        yield match
+        start = match.end() + 1
+
+
+def _cells(record: str) -> tuple[list[str], bool]:
+    """With whether the last one opens a quote that it does not close."""
+    cells, is_open = [], False
+    for match in _matches(record):
+        cells.append(match[0] if match["quoted"] is None else match["quoted"].replace('""', '"'))
+        is_open = bool(match["open"])
+    return cells, is_open
+
+
+def _quoted(cell: str) -> str:
+    """Readers of either kind take a quote inside a cell as it stands."""
+    return '"' + cell.replace('"', '""') + '"' if cell.startswith('"') else cell

@@ -1,0 +1,75 @@
+"""A job's input, paired with its photos. Each input is read once, front to back."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from mnmt_cli.corpus.spool import Spool
+from mnmt_cli.formats.json_lines import JsonLines
+from mnmt_cli.formats.pairing import Pairing
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.record_photos import PhotoOptions, RecordPairing
+from mnmt_cli.formats.records import PlainText, RecordFormat, Row
+from mnmt_cli.shards import Shard
+from mnmt_cli.streams import STANDARD, input_name, is_regular
+
+Pair = tuple[Row, Photo | None]
+PATIENCE_RECORDS = 1000  # that a pipe of JSON Lines may send before one has the image field
+
+
+class Input:
+    """A file is read whole and set aside, so it is checked before any output, and may change while the job runs.
+
+    So is a pipe that is to be shared out. Any other is read as the job goes.
+    """
+
+    def __init__(
+        self, path: Path, form: RecordFormat, options: PhotoOptions, shard: Shard | None, scratch: Path
+    ) -> None:
+        self.form, self._shard, self._scratch, self._name = form, shard, scratch, input_name(path)
+        self._is_whole = is_regular(path) or shard is not None
+        self._rows: Iterable[Row] = form.read(path)
+        self.pairing: Pairing | RecordPairing = (
+            options.pairing() if isinstance(form, PlainText) else self._pair_records(options)
+        )
+        self.is_typed = path == STANDARD and os.isatty(0)
+        self.has_photos_to_detect = options.store is None and not (options.image and isinstance(form, PlainText))
+        self._spool: Spool[Pair] | None = None
+        self._own = slice(None)
+        self.count: int | None = None
+        self.digest: str | None = None
+
+    @property
+    def header(self) -> str | None:
+        """Only the first shard has it, so that `cat` joins them."""
+        return None if self._shard and self._shard.number > 1 else self.form.header
+
+    def read_ahead(self) -> None:
+        """Sets `count` and `digest`, where the input can be read whole."""
+        if self._is_whole:
+            self._spool, digest = Spool(self, self._scratch), hashlib.sha256()
+            for row, _ in self._spool:
+                digest.update(row_bytes(row))
+            self._own = (self._shard or Shard(1, 1)).block(len(self._spool))
+            self.count, self.digest, self._rows = self._own.stop - self._own.start, digest.hexdigest(), ()
+
+    def __iter__(self) -> Iterator[Pair]:
+        if self._spool is None:
+            return self.pairing.pair(self._rows, self._name)
+        return islice(self._spool, self._own.start, self._own.stop)
+
+    def _pair_records(self, options: PhotoOptions) -> RecordPairing:
+        seen: Iterable[Row]
+        if self._is_whole:
+            seen = self._rows = Spool(self._rows, self._scratch)
+        else:
+            seen = list(islice(self._rows, 1))
+            self._rows = chain(seen, self._rows)
+        patience = PATIENCE_RECORDS if isinstance(self.form, JsonLines) and not self._is_whole else 0
+        return RecordPairing(options, self.form.fields.image, any(row.image is not None for row in seen), patience)
+
+
+def row_bytes(row: Row) -> bytes:
+    return f"{row.line}\0{row.raw or row.text}\0".encode()

@@ -1,0 +1,165 @@
+"""Where a job's lines go: straight out, or into `OUTPUT.partial`, from which a stopped job goes on."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from mnmt_cli.console import bars_hidden, say
+from mnmt_cli.errors import DataError, UsageError
+from mnmt_cli.streams import exclusive, is_stream, open_output
+from mnmt_cli.versions import Format
+
+FORMAT = Format("unfinished translation", 1)
+STATE, LOCK, PARTS = "state.json", "lock", ("output.part", "trace.part")
+_OWN_FILE = re.compile(r"state\.json|\.state\.json\..*\.tmp|(output|trace)\.part")
+
+
+@dataclass(frozen=True)
+class Position:
+    """How many records are finished, and digests of their text and of their photos."""
+
+    records: int = 0
+    text: str = ""
+    photos: str = ""
+
+
+class Results(Protocol):
+    scratch: Path  # a folder for temporary files
+    is_awaited: bool  # whether someone may be reading the lines as they come
+
+    def begin(self, identity: dict[str, Any]) -> Position:
+        """Where an earlier run of this job stopped. A None in `identity` is unknown, and matches anything."""
+
+    def changed(self, what: str) -> DataError:
+        """The refusal to go on from there."""
+
+    def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None: ...
+
+
+@contextmanager
+def open_results(output: Path, trace: Path | None, restart: bool) -> Iterator[Results]:
+    """Files appear when the block ends well. A second copy of a job that writes a file is refused."""
+    paths = [output, *filter(None, [trace])]
+    with ExitStack() as stack:
+        if is_stream(output):
+            yield _Streamed([stack.enter_context(open_output(path)) for path in paths])
+            return
+        folder = stack.enter_context(_work_folder(Path(f"{output.resolve()}.partial")))
+        parts = [stack.enter_context((folder / name).open("a+b")) for name in PARTS[: len(paths)]]
+        yield _Saved(folder, parts, restart)
+        with ExitStack() as outputs:  # the main output takes its name last
+            for path, part in zip(paths, parts, strict=True):
+                part.seek(0)
+                shutil.copyfileobj(part, outputs.enter_context(open_output(path)))
+        (folder / STATE).unlink(missing_ok=True)
+
+
+class _Streamed:
+    is_awaited = True
+
+    def __init__(self, streams: Sequence[IO[bytes]]) -> None:
+        self._streams, self.scratch = streams, Path(tempfile.gettempdir())
+
+    def begin(self, identity: dict[str, Any]) -> Position:
+        return Position()
+
+    def changed(self, what: str) -> DataError:
+        return DataError(f"{what} changed")
+
+    def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None:
+        for stream, content in reversed(list(zip(self._streams, (lines, traces), strict=False))):
+            with bars_hidden() if stream.isatty() else ExitStack():
+                stream.write(_encoded(content))
+                stream.flush()
+
+
+class _Saved:
+    """The parts only grow. The state is written after them, and says how much of each is finished."""
+
+    is_awaited = False
+
+    def __init__(self, folder: Path, parts: Sequence[IO[bytes]], restart: bool) -> None:
+        self.scratch, self._parts, self._restart = folder, parts, restart
+        self._identity: dict[str, Any] = {}
+        self._checksums = [0] * len(parts)
+
+    def begin(self, identity: dict[str, Any]) -> Position:
+        self._identity, state = json.loads(json.dumps(identity)), self.scratch / STATE
+        if state.exists() and not self._restart:
+            with suppress(KeyError, TypeError, ValueError):
+                return self._pick_up(json.loads(state.read_bytes()))
+            say(f"{self.scratch} is damaged; starting again")
+        state.unlink(missing_ok=True)
+        for part in self._parts:
+            part.truncate(0)
+        return Position()
+
+    def changed(self, what: str) -> DataError:
+        return DataError(f"{self.scratch}: {what} changed since this job was stopped; pass --restart to start again")
+
+    def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None:
+        for number, (part, content) in enumerate(zip(self._parts, map(_encoded, (lines, traces)), strict=False)):
+            part.write(content)
+            part.flush()
+            os.fsync(part.fileno())
+            self._checksums[number] = zlib.crc32(content, self._checksums[number])
+        if position.records:
+            sizes = [os.fstat(part.fileno()).st_size for part in self._parts]
+            state = {"identity": self._identity, "position": asdict(position), "sizes": sizes}
+            FORMAT.write_manifest(self.scratch / STATE, state | {"checksums": self._checksums})
+
+    def _pick_up(self, state: dict[str, Any]) -> Position:
+        if state["version"] != FORMAT.version:
+            raise self.changed("mnmt's version")
+        pairs = (
+            (key, value, state["identity"][key]) for key, value in self._identity.items() if key in state["identity"]
+        )
+        if differing := [key for key, now, then in pairs if None not in (now, then) and now != then]:
+            raise self.changed(", ".join(differing))
+        for part, size, checksum in zip(self._parts, state["sizes"], state["checksums"], strict=True):
+            part.truncate(min(size, os.fstat(part.fileno()).st_size))
+            if _checksum(part) != checksum:
+                raise ValueError
+        position = Position(**state["position"])
+        self._checksums = state["checksums"]
+        return position
+
+
+@contextmanager
+def _work_folder(folder: Path) -> Iterator[Path]:
+    """Locked, and removed at the end unless it holds finished work."""
+    with suppress(FileExistsError):
+        folder.mkdir(0o700)
+    if not folder.is_dir() or not all(path.name == LOCK or _OWN_FILE.fullmatch(path.name) for path in folder.iterdir()):
+        raise UsageError(f"{folder}: exists and is not an unfinished translation; move it or choose another -o")
+    try:
+        with exclusive(folder / LOCK):
+            try:
+                yield folder
+            finally:
+                if not (folder / STATE).exists():
+                    for path in folder.iterdir():
+                        if _OWN_FILE.fullmatch(path.name):
+                            path.unlink()
+    finally:
+        with suppress(OSError):  # not empty
+            folder.rmdir()
+
+
+def _encoded(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _checksum(part: IO[bytes]) -> int:
+    checksum = part.seek(0)
+    while block := part.read(1 << 20):
+        checksum = zlib.crc32(block, checksum)
+    return checksum
