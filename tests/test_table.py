@@ -15,6 +15,7 @@ def scored(name, bleu, ter=50.0, test_set="2016", signature="one"):
 def compared(metric, scores, p_holm):
     sides = {"baseline": "text", "system": ODD, "baseline_scores": scores[0], "system_scores": scores[1]}
     found = {"difference": scores[1][0] - scores[0][0], "test": "bootstrap", "p": 0.001, "p_holm": p_holm}
+    found["interval"] = -0.01, 6.5
     return {**sides, **found, "metric": metric, "test_set": "2016", "signature": "one"}
 
 
@@ -43,6 +44,28 @@ def test_csv_keeps_numbers_as_numbers_and_names_as_text(mnmt):
     rows = list(csv.DictReader(mnmt("table", "--format", "csv", "--digits", 2, stdin=GRID).lines))
     assert list(rows[0].values()) == ["text", "2016", "bleu", "2", "31.00", "1.41", "", ""]
     assert (rows[4]["system"], rows[4]["best"], rows[4]["beats"]) == (f"'{ODD}", "yes", "text")
+
+
+def test_intervals_follow_the_column_that_was_compared(mnmt, tmp_path):
+    heading, _, baseline, system = (row.split(" | ") for row in mnmt("table", "--intervals", stdin=GRID).lines[:4])
+    assert heading[1:6] == ["2016 BLEU", "vs text", "2016 TER", "vs text", "2017 BLEU"]
+    assert (baseline[2], system[2], system[4]) == ("", "+3.0 (+0.0 to +6.5)", "+5.0 (+0.0 to +6.5)")
+    rows = list(csv.DictReader(mnmt("table", "--intervals", "--format", "csv", "--digits", 2, stdin=GRID).lines))
+    assert list(rows[4].values())[-4:] == ["text", "3.00", "-0.01", "6.50"] and rows[0]["high"] == ""
+    mnmt("table", "--intervals", "-o", tmp_path / "out.tex", stdin=GRID)
+    compile_latex((tmp_path / "out.tex").read_text(), tmp_path)
+
+
+def test_probes_stand_beside_their_controls_and_are_marked_if_every_run_beats_them(mnmt, refused):
+    def probed(name, right, p_holm, words=100):
+        colour = {"words": words, "right": right, "shuffled": 30, "p_holm": p_holm}
+        return json.dumps({"name": name, "uses_photo": True, "colour": colour})
+
+    runs = probed("a", 60, 0.01) + probed("b", 40, 0.5) + probed("b", 50, 0.01)
+    lines = mnmt("table", "--digits", 0, stdin=runs).lines
+    assert lines[0] == "| System | colours | colours, shuffled |"
+    assert lines[2:4] == ["| a | **60**† | 30 |", "| b | 45 ± 7 | 30 ± 0 |"]
+    assert "over 99 cases" in refused("table", stdin=runs + probed("c", 1, 1, words=99))
 
 
 def test_what_cannot_share_a_table_is_refused(refused):

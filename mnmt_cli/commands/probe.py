@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from mnmt_cli.commands import options
+from mnmt_cli.commands.scoring_options import TestSet
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.streams import (
     STANDARD,
@@ -39,6 +40,8 @@ def probe(
     source_language: options.SourceLanguage = None,
     target_language: options.TargetLanguage = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles.")] = 1,
+    name: Annotated[str | None, Option(metavar="TEXT", help="A name for the model, kept in the JSON.")] = None,
+    test_set: TestSet = None,
     as_json: options.Json = False,
     output: options.Output = STANDARD,
     detector_dir: options.DetectorDir = None,
@@ -117,7 +120,7 @@ def probe(
             captions, files[0], pair_photos(folder, stored, None, contrastive / "img.order", False), stored
         )
         report["contrastive"] = probes.contrastive(*([lines[n] for n in kept] for lines in readings))
-    report = conclude(report)
+    report = {key: value for key, value in (("name", name), ("test_set", test_set)) if value} | conclude(report)
     write_lines(output, [json.dumps(report)] if as_json else describe(report))
 
 

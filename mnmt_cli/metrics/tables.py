@@ -4,12 +4,15 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from mnmt_cli.console import one_line
-from mnmt_cli.metrics.results import Column, Results
+from mnmt_cli.metrics.results import PROBED, Column, Results
 
 NAMES = {"bleu": "BLEU", "meteor": "METEOR", "chrf": "chrF", "ter": "TER"}
+NAMES |= {"colour": "colours", "person": "people", "contrastive": "contrastive"}
+NAMES |= {f"{probe}_shuffled": f"{NAMES[probe]}, shuffled" for probe in PROBED}
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": "$|$", "<": "$<$"}
 _LATEX |= {">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "→": r"$\rightarrow$"} | {
     mark: f"\\{mark}" for mark in "&%$#_{}"
@@ -18,20 +21,27 @@ _GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi
 _LATEX |= {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθκλμνξπρστφχψω", _GREEK.split(), strict=True)}
 
 
-def markdown(results: Results, digits: int, level: float) -> Iterator[str]:
+@dataclass(frozen=True)
+class Style:
+    digits: int
+    level: float
+    intervals: bool
+
+
+def markdown(results: Results, style: Style) -> Iterator[str]:
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", one_line(text))
 
     marks = _marks(results, "†‡§¶")
     head, *body = _grid(
-        results, digits, escape, "**{}**".format, " ± {}".format, lambda names: "".join(map(marks.__getitem__, names))
+        results, style, escape, "**{}**".format, " ± {}".format, lambda names: "".join(map(marks.__getitem__, names))
     )
-    yield from (f"| {' | '.join(row)} |" for row in (head, ["---", *["---:"] * len(results.columns)], *body))
-    if notes := _notes(results, marks, escape, f"p < {level:g}"):
+    yield from (f"| {' | '.join(row)} |" for row in (head, ["---", *["---:"] * len(head[1:])], *body))
+    if notes := _notes(results, marks, escape, f"p < {style.level:g}"):
         yield from ("", notes)
 
 
-def latex(results: Results, digits: int, level: float) -> Iterator[str]:
+def latex(results: Results, style: Style) -> Iterator[str]:
     """A tabular that needs no package."""
 
     def escape(text: str) -> str:
@@ -43,28 +53,34 @@ def latex(results: Results, digits: int, level: float) -> Iterator[str]:
     }
     head, *body = _grid(
         results,
-        digits,
+        style,
         escape,
         r"\textbf{{{}}}".format,
         r" $\pm$ {}".format,
         lambda names: "".join(map(marks.__getitem__, names)),
     )
-    yield from (f"\\begin{{tabular}}{{l{'r' * len(results.columns)}}}", r"\hline", " & ".join(head) + r" \\", r"\hline")
+    yield from (f"\\begin{{tabular}}{{l{'r' * len(head[1:])}}}", r"\hline", " & ".join(head) + r" \\", r"\hline")
     yield from (" & ".join(row) + r" \\" for row in body)
     yield from (r"\hline", r"\end{tabular}")
-    if notes := _notes(results, marks, escape, f"$p < {level:g}$"):
+    if notes := _notes(results, marks, escape, f"$p < {style.level:g}$"):
         yield from ("", notes)
 
 
-def spreadsheet(results: Results, digits: int, level: float) -> Iterator[str]:
-    """A row for each cell, so that its numbers stay numbers."""
-    yield csv_line(["system", "test_set", "metric", "runs", "mean", "deviation", "best", "beats"])
+def spreadsheet(results: Results, style: Style) -> Iterator[str]:
+    """A row for each cell, or with intervals for each of its comparisons, so that its numbers stay numbers."""
+    compared = ["baseline", "difference", "low", "high"] * style.intervals
+    yield csv_line(["system", "test_set", "metric", "runs", "mean", "deviation", "best", "beats", *compared])
     for name, cells in results.rows.items():
         for column in filter(cells.__contains__, results.columns):
             scores, mean = cells[column].scores, fmean(cells[column].scores)
-            spread = f"{stdev(scores):.{digits}f}" if len(scores) > 1 else ""
-            numbers = str(len(scores)), f"{mean:.{digits}f}", spread, "yes" * (mean == results.best(column))
-            yield csv_line([name, *column, *numbers, "; ".join(cells[column].beats)])
+            spread = f"{stdev(scores):.{style.digits}f}" if len(scores) > 1 else ""
+            numbers = str(len(scores)), f"{mean:.{style.digits}f}", spread, "yes" * (mean == results.best(column))
+            row = csv_line([name, *column, *numbers, "; ".join(cells[column].beats)])
+            if not (style.intervals and cells[column].differences):
+                yield row + "," * len(compared)
+                continue
+            for baseline, values in cells[column].differences.items():
+                yield ",".join([row, csv_line([baseline]), *(f"{value:.{style.digits}f}" for value in values)])
 
 
 def csv_line(fields: Iterable[str]) -> str:
@@ -79,21 +95,32 @@ FORMATS = {"markdown": markdown, "latex": latex, "csv": spreadsheet}
 
 def _grid(
     results: Results,
-    digits: int,
+    style: Style,
     escape: Callable[[str], str],
     bold: Callable[[str], str],
     spread: Callable[[str], str],
     mark: Callable[[list[str]], str],
 ) -> Iterator[list[str]]:
-    def text(name: str, column: Column) -> str:
+    def text(name: str, column: Column, baseline: str | None) -> str:
         if not (cell := results.rows[name].get(column)):
             return ""
-        mean, best = (f"{value:.{digits}f}" for value in (fmean(cell.scores), results.best(column)))
-        deviation = spread(f"{stdev(cell.scores):.{digits}f}") if len(cell.scores) > 1 else ""
+        if baseline is not None:
+            signed = [f"{value:+z.{style.digits}f}" for value in cell.differences.get(baseline, [])]
+            return "{} ({} to {})".format(*signed) if signed else ""
+        mean, best = (f"{value:.{style.digits}f}" for value in (fmean(cell.scores), results.best(column)))
+        deviation = spread(f"{stdev(cell.scores):.{style.digits}f}") if len(cell.scores) > 1 else ""
         return (bold(mean) if mean == best else mean) + deviation + mark(cell.beats)
 
-    yield ["System", *(f"{escape(test_set)} {NAMES[metric]}".strip() for test_set, metric in results.columns)]
-    yield from ([escape(name), *(text(name, column) for column in results.columns)] for name in results.rows)
+    def heading(column: Column, baseline: str | None) -> str:
+        return f"{escape(column[0])} {NAMES[column[1]]}".strip() if baseline is None else f"vs {escape(baseline)}"
+
+    columns = [
+        (column, baseline)
+        for column in results.columns
+        for baseline in (None, *results.compared_with(column) * style.intervals)
+    ]
+    yield ["System", *(heading(*column) for column in columns)]
+    yield from ([escape(name), *(text(name, *column) for column in columns)] for name in results.rows)
 
 
 def _marks(results: Results, symbols: Sequence[str]) -> dict[str, str]:
@@ -102,7 +129,7 @@ def _marks(results: Results, symbols: Sequence[str]) -> dict[str, str]:
 
 def _notes(results: Results, marks: dict[str, str], escape: Callable[[str], str], threshold: str) -> str:
     notes = [
-        f"{mark} Better than {escape(name)} ({escape(results.test)} test, {threshold}, Holm-corrected)."
+        f"{mark} Better than {escape(name)} ({escape(results.baselines[name])} test, {threshold}, Holm-corrected)."
         for name, mark in marks.items()
     ]
     if any(len(cell.scores) > 1 for cells in results.rows.values() for cell in cells.values()):

@@ -19,6 +19,7 @@ def conclude(report: dict[str, Any]) -> dict[str, Any]:
     """Adds the verdict, after Holm's correction over the probes that ran."""
     probes = [name for name in _FINDINGS if name in report]
     corrected = holm([report[name]["p"] for name in probes])
+    report = report | {name: report[name] | {"p_holm": p} for name, p in zip(probes, corrected, strict=True)}
     shown = [_FINDINGS[name] for name, p in zip(probes, corrected, strict=True) if p < LEVEL]
     if not shown:
         return report | {"uses_photo": False, "verdict": "There is no sign here that this model uses the photo."}
