@@ -118,7 +118,7 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt translate')
-            options='--ckpt --from --to --images --image-list --image --image-order --regions --beam --mask-words --trace -i --input -o --output --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--ckpt --from --to --images --image-list --image --image-order --regions --bad-photos --beam --scores --nbest --mask-words --trace -i --input -o --output --restart --format --text-field --image-field --output-field --no-header --cache-dir --cache-size --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 --from) kind=nothing ;;
@@ -128,11 +128,19 @@ _mnmt() {
                 --image) kind=file ;;
                 --image-order) kind=choice choices=name ;;
                 --regions) kind=folder ;;
+                --bad-photos) kind=choice choices='stop text-only' ;;
                 --beam) kind=nothing ;;
+                --nbest) kind=nothing ;;
                 --mask-words) kind=file ;;
                 --trace) kind=file ;;
                 -i | --input) kind=file ;;
                 -o | --output) kind=file ;;
+                --format) kind=choice choices='text tsv jsonl' ;;
+                --text-field) kind=nothing ;;
+                --image-field) kind=nothing ;;
+                --output-field) kind=nothing ;;
+                --cache-dir) kind=folder ;;
+                --cache-size) kind=nothing ;;
                 --detector-dir) kind=folder ;;
                 --detector-weights | --weights) kind=file ;;
                 --shard) kind=nothing ;;
@@ -170,7 +178,7 @@ _mnmt() {
                 -o | --output) kind=file ;;
             esac ;;
         'mnmt table')
-            options='--format --digits --level -o --output -q --quiet -v --verbose -h --help'
+            options='--format --digits --level --intervals -o --output -q --quiet -v --verbose -h --help'
             case $option in
                 --format) kind=choice choices='markdown latex csv' ;;
                 --digits) kind=nothing ;;
@@ -179,7 +187,7 @@ _mnmt() {
                 *) [[ $value == -* ]] || kind=file ;;
             esac ;;
         'mnmt probe')
-            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --seed --json -o --output --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --seed --name --test-set --json -o --output --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 -i | --input) kind=file ;;
@@ -193,6 +201,8 @@ _mnmt() {
                 --from) kind=nothing ;;
                 --to) kind=nothing ;;
                 --seed) kind=nothing ;;
+                --name) kind=nothing ;;
+                --test-set) kind=nothing ;;
                 -o | --output) kind=file ;;
                 --detector-dir) kind=folder ;;
                 --detector-weights | --weights) kind=file ;;
