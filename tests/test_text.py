@@ -34,7 +34,16 @@ def echo(line):
 
 
 @pytest.mark.parametrize(
-    "typed", ["A CAFÉ BAG", "a \x1b[32mcafé\x1b[0m bag", "A Café Bag", "a cafe\u0301 bag", " a\tcafé\u00a0 ba\u00adg\r"]
+    "typed",
+    [
+        "A CAFÉ BAG",
+        "a \x1b[32mcafé\x1b[0m bag",
+        "A Café Bag",
+        "a cafe\u0301 bag",
+        " a\tcafé\u00a0 ba\u00adg\r",
+        "\u202aa café\u200e bag\u202c",
+        "a\rcafé\u2028\x85bag",
+    ],
 )
 def test_text_that_looks_the_same_is_the_same(typed):
     assert TEXT.encode(typed) == TEXT.encode("a café bag")
@@ -44,7 +53,24 @@ def test_text_that_looks_the_same_is_the_same(typed):
     "span",
     [
         *("AT&T", "AB-12/X", "42cm", "1,000", "$5", "https://example.org/a?b=1&c=%20", "me@example.org", "f(x)"),
-        *("👨‍👩‍👧", "東京", "Zoë", "Mr. Tom Sato", "U.S.", "[/xl]", ":dog:", "@@", "do@@", STAND_IN, *CONTROLS),
+        *(
+            "👨‍👩‍👧",
+            "東京",
+            "Zoë",
+            "Mr. Tom Sato",
+            "U.S.",
+            "[/xl]",
+            ":dog:",
+            "&amp;",
+            "<2fr>",
+            "@de@",
+            "שלום\u200f",
+            "1️⃣",
+            "@@",
+            "do@@",
+            STAND_IN,
+            *CONTROLS,
+        ),
     ],
 )
 def test_what_cannot_be_translated_is_copied_exactly(span):
@@ -85,6 +111,19 @@ def test_more_copies_than_placeholders_keep_their_order():
     assert echo(line) == line
 
 
+def test_a_model_that_reorders_many_copies_cannot_swap_them():
+    parts = TEXT.encode("X0 dog X1 cat X2 man X3 bag X4 runs X5 sits")
+    for part in parts:
+        backwards = TEXT.decode([name for name, _ in part.copies[::-1]], part)
+        assert backwards.split() == [text for _, text in part.copies[::-1]]
+    assert [text for part in parts for _, text in part.copies] == [f"X{number}" for number in range(6)]
+
+
+def test_a_long_list_of_copies_travels_as_one():
+    line = "Tom, Zoë, Kwame, Xi, AT&T and X1 say stop."
+    assert words(line) == ["<copy1> and <copy2> say stop ."] and echo(line) == line
+
+
 def test_a_copy_is_neither_lost_nor_doubled():
     source = Sentence([], [(COPIES[0], "Zoë"), (COPIES[1], "AT&T")])
     assert TEXT.decode(["mit@@", COPIES[1], COPIES[1], "da", "."], source) == "mit AT&T da Zoë."
@@ -123,4 +162,5 @@ def test_any_text_encodes_to_known_pieces_and_keeps_its_copies(parts):
     for sentence in TEXT.encode("".join(parts)):
         assert sentence.pieces and UNKNOWN not in TEXT.vocabulary.encode(sentence.pieces)
         assert [piece for piece in sentence.pieces if piece in CONTROLS] == [name for name, _ in sentence.copies]
+        assert len(dict(sentence.copies)) == len(sentence.copies)
         assert all(text in TEXT.decode(["Hund"], sentence) for _, text in sentence.copies)

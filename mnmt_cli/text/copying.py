@@ -13,7 +13,8 @@ _PROSE = re.compile(rf"(?:\d+-(?=[a-z]{{3}}))?{_LETTERS}(?:(?:[-'’`´/,;–—
 _PUNCTUATION = re.compile(r"[-–—&/]*")
 _ABBREVIATION = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|vs")
 _EMOTICON = re.compile(r"[:;=]-?[()DPp]+")
-_TAG = re.compile(r"\[\w+\]|:\w+:")
+_ENTITY = re.compile(r"&#?\w+;")
+_TAG = re.compile(rf"\[\w+\]|:\w+:|{_ENTITY.pattern}")
 _GLUE = re.compile(r"([\u2600-\u27bf\U0001f000-\U0001faff][^\w\s]*|#\w+|[.,;:!?()\"*~&\[\]]+|^-|-$)")
 
 
@@ -92,6 +93,8 @@ def _strip_punctuation(chunk: str) -> tuple[str, str, str]:
     # A bracket or colon that closes one inside the word belongs to it, as in `f(x)` and `:dog:`.
     if (rest.startswith(")") and "(" in word) or (rest.startswith(":") and word.startswith(":")):
         word += rest[0]
+    elif _ENTITY.fullmatch(word + rest[:1]):
+        word += ";"
     elif rest.startswith(".") and _ABBREVIATION.fullmatch(word):
         word += "."
     elif word[-2:].lower() in ("'s", "’s"):

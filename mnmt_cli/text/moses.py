@@ -7,11 +7,16 @@ from functools import cache
 
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _INVISIBLE = dict.fromkeys([*range(0x00, 0x09), *range(0x0E, 0x1C), 0x7F, 0xAD, 0x200B, 0x2060, 0xFEFF])
+_DIRECTION_MARKS = re.compile(r"[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same: composed accents, single spaces, nothing invisible."""
     visible = _TERMINAL_COLOUR.sub("", text).translate(_INVISIBLE)
+    if _DIRECTION_MARKS.search(visible):
+        unmarked = _DIRECTION_MARKS.sub("", visible)
+        if {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, unmarked)):  # right-to-left text needs them
+            visible = unmarked
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from mnmt_cli.text.bpe import MARKER, Segmenter, word_spans
 from mnmt_cli.text.copying import STAND_IN, Lexicon, Verbatim
 from mnmt_cli.text.moses import moses, tidy
-from mnmt_cli.text.sentences import ENDS, split_long, split_sentences
+from mnmt_cli.text.sentences import ENDS, join_lists, split_long, split_sentences
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
 
 LONGEST_WORD = 64  # characters; a longer one is copied
@@ -61,11 +61,7 @@ class TextProcessing:
         lexicon = Lexicon(lambda word: word in self._known or word in hidden, self.can_spell)
         text, copies = lexicon.set_aside(tidy(line).translate(_TYPESET))
         words = [HIDDEN if word in hidden else word for word in self._tokenise(text, iter(copies))]
-        return [
-            self._sentence(part)
-            for sentence in split_sentences(words)
-            for part in split_long(sentence, lambda word: len(self._pieces_of(word)) or 1, self.longest_sentence)
-        ]
+        return [self._sentence(part) for sentence in split_sentences(words) for part in self._parts(sentence)]
 
     def decode(self, pieces: Sequence[str], source: Sentence) -> str:
         """A translation as plain text. Copied text goes in after detokenising, which could change it."""
@@ -102,12 +98,24 @@ class TextProcessing:
             return []
         return [HIDDEN] if word == HIDDEN else self.segment_source([word]) if self.can_spell(word) else []
 
+    def _parts(self, words: list[str]) -> Iterator[list[str]]:
+        """None is longer than the model knows, or has more copies than there are placeholders to tell them apart."""
+        sizes = {word: len(self._pieces_of(word)) for word in words if not isinstance(word, Verbatim)}
+
+        def is_copy(word: str) -> bool:
+            return isinstance(word, Verbatim) or not sizes[word]
+
+        if sum(map(is_copy, words)) > len(COPIES):
+            words = join_lists(words)
+        for part in split_long(words, lambda word: 1 if is_copy(word) else sizes[word], self.longest_sentence):
+            yield from split_long(part, is_copy, len(COPIES))
+
     def _sentence(self, words: list[str]) -> Sentence:
         sentence = Sentence([], [])
         for word in words:
             pieces = self._pieces_of(word)
             if not pieces:
-                pieces = [COPIES[len(sentence.copies) % len(COPIES)]]
+                pieces = [COPIES[len(sentence.copies)]]
                 sentence.copies.append((pieces[0], str(word)))
             sentence.pieces.extend(pieces)
         return sentence
@@ -115,14 +123,13 @@ class TextProcessing:
 
 def restore_words(pieces: Sequence[str], source: Sentence) -> list[Word]:
     """A translation's words, with each copy placed exactly once. Those that the model left out go last."""
-    waiting, words = list(source.copies), []
+    waiting, words = dict(source.copies), []
     # A placeholder is a word of its own, even after an unfinished one.
     closed = [piece.removesuffix(MARKER) if after in COPIES else piece for piece, after in pairwise([*pieces, ""])]
     for text, positions in word_spans(closed):
         if text not in COPIES:
             words.append(Word(text, positions))
-        elif match := next((copy for copy in waiting if copy[0] == text), None):
-            waiting.remove(match)
-            words.append(Word(match[1], positions, copied=True))
+        elif text in waiting:
+            words.append(Word(waiting.pop(text), positions, copied=True))
     end = len(words) - (bool(words) and words[-1].text in ENDS)
-    return words[:end] + [Word(text, range(0), copied=True) for _, text in waiting] + words[end:]
+    return words[:end] + [Word(text, range(0), copied=True) for text in waiting.values()] + words[end:]

@@ -7,6 +7,7 @@ from mnmt_cli.text.copying import Verbatim
 
 ENDS = {".", "!", "?", "..."}
 _PAUSES = {",", ";", ":"}
+_CLOSERS = ENDS | _PAUSES | {")"}
 _MOST_MARKS = 3  # in a row; more only derail a model
 
 
@@ -18,7 +19,7 @@ def split_sentences(words: Sequence[str]) -> Iterator[list[str]]:
     for word in _trim_marks(words):
         closed = not paired or (quotes % 2 == 0 and brackets == 0)
         ended = bool(sentence) and (sentence[-1] in ENDS or sentence[-2:] == [".", '"'])
-        if ended and closed and word not in ENDS | _PAUSES | {")"}:
+        if ended and closed and word not in _CLOSERS:
             yield from _split_decorations(sentence)
             sentence = []
         sentence.append(word)
@@ -35,13 +36,22 @@ def split_long(words: list[str], size: Callable[[str], int], limit: int) -> Iter
         return
 
     def cost(cut: int) -> float:
-        return (
-            abs(ends[cut - 1] / ends[-1] - 0.5) - (words[cut - 1] in _PAUSES) / 3 + (words[cut] in ENDS | _PAUSES) / 9
-        )
+        return abs(ends[cut - 1] / ends[-1] - 0.5) - (words[cut - 1] in _PAUSES) / 3 + (words[cut] in _CLOSERS) / 9
 
     cut = min(range(1, len(words)), key=cost)
     yield from split_long(words[:cut], size, limit)
     yield from split_long(words[cut:], size, limit)
+
+
+def join_lists(words: Sequence[str]) -> list[str]:
+    """Copies with only commas between them become one."""
+    joined: list[str] = []
+    for word in words:
+        if isinstance(word, Verbatim) and len(joined) > 1 and joined[-1] == "," and isinstance(joined[-2], Verbatim):
+            joined[-2:] = [Verbatim(f"{joined[-2]}, {word}")]
+        else:
+            joined.append(word)
+    return joined
 
 
 def _trim_marks(words: Sequence[str]) -> Iterator[str]:
