@@ -63,6 +63,7 @@ def test_vec_vectors_take_a_region_to_its_word(mnmt, command, tmp_path):
         (["2 2", "a 1 0", "dog 1"], "line 3: expected a word and 2 numbers"),
         (["3 2", "dog 1 0"], "cut short"),
         (["1 2", "dog nan 0"], "not finite"),
+        (["1 2", "dog 1e6 0"], "too large"),
         (["1 2", "Hund 1 0"], "none of the corpus's words"),
     ],
 )
@@ -71,20 +72,41 @@ def test_bad_vec_files(refused, command, tmp_path, lines, message):
     assert not (tmp_path / "a.wra").exists()
 
 
-def test_bin_models_are_read_and_cut_ones_refused(world, tmp_path):
-    path = tmp_path / "v.bin"
-    train = "import sys, fasttext; model = fasttext.train_unsupervised(sys.argv[1], dim=5, bucket=99, thread=11)"
-    subprocess.run(
-        [sys.executable, "-c", f"{train}; model.save_model(sys.argv[2])", world / "train.en", path],
-        check=True,
-        capture_output=True,
-    )
-    assert np.array_equal(read_vectors(path, ["doggy"])[0], fasttext.load_model(str(path))["doggy"])
+def fasttext_model(path, text, train, then="pass"):
+    """In a process of its own, whose memory is fresh: fastText leaves part of its matrix as it finds it."""
+    script = f"import sys, fasttext; model = fasttext.{train}; {then}; model.save_model(sys.argv[2])"
+    subprocess.run([sys.executable, "-c", script, text, path], check=True, capture_output=True)
+    return path
+
+
+@pytest.mark.parametrize(
+    "train",
+    [
+        "train_unsupervised(sys.argv[1], dim=5, bucket=99, thread=11)",
+        "train_unsupervised(sys.argv[1], dim=5, bucket=997, minn=1, maxn=3, thread=11)",
+        "train_unsupervised(sys.argv[1], dim=5, maxn=0, thread=11)",
+        "train_supervised(sys.argv[1], dim=5, bucket=99, minn=2, maxn=4, label='Hund', thread=11)",
+    ],
+)
+def test_a_bin_model_gives_the_library_s_own_vectors(world, tmp_path, train, monkeypatch):
+    monkeypatch.setattr("mnmt_cli.wra.fasttext_model._BLOCK", 32)
+    path = fasttext_model(tmp_path / "v.bin", world / "train.de", train)
+    model = fasttext.load_model(str(path))
+    words = [*model.words, "Hündchen", "a", "東京", "👨‍👩‍👧", "x" * 64]
+    assert "grüner" in words and "</s>" in words
+    assert np.array_equal(read_vectors(path, words), [model[word] for word in words])
+
+
+def test_cut_and_quantised_bin_models_are_refused(world, tmp_path):
+    train = "train_supervised(sys.argv[1], dim=4, bucket=999, maxn=3, label='Hund', thread=11)"
+    with pytest.raises(DataError, match="quantised"):
+        read_vectors(fasttext_model(tmp_path / "q.bin", world / "train.de", train, "model.quantize()"), ["Ein"])
+    path = fasttext_model(tmp_path / "v.bin", world / "train.de", train)
     whole = path.read_bytes()
-    for size in (0, 100, len(whole) // 2, len(whole) - 4):
+    for size in (0, 50, 100, len(whole) // 2, len(whole) - 4):
         path.write_bytes(whole[:size])
         with pytest.raises(DataError, match=r"v\.bin"):
-            read_vectors(path, ["dog"])
+            read_vectors(path, ["Ein"])
 
 
 def test_a_photo_without_regions_is_named_with_its_line(refused, command, world, tmp_path):

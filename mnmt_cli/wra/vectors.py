@@ -1,22 +1,20 @@
 """fastText vectors: read from `.bin` or `.vec`, or trained on the captions. Only the needed rows are kept."""
 
 import os
-import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import fasttext
 import numpy as np
 from numpy.typing import NDArray
 
 from mnmt_cli.errors import DataError, MnmtError
-from mnmt_cli.streams import open_input, read_lines, require_uncompressed, write_lines
+from mnmt_cli.streams import read_lines, require_uncompressed, write_lines
+from mnmt_cli.wra.fasttext_model import MAX_DIMENSIONS, read_model
 
 Matrix = NDArray[np.float32]  # (words, dimensions)
-_BIN_MAGIC = struct.pack("<i", 793712314)
 _TRAIN = """
 import sys, fasttext
 model = fasttext.train_unsupervised(sys.argv[1], dim=100, epoch=15, minCount=1, bucket=100_000, thread=1, verbose=0)
@@ -36,7 +34,7 @@ def train_vectors(captions: Iterable[str], words: Sequence[str]) -> Matrix:
         run = subprocess.run([sys.executable, "-P", "-c", _TRAIN, text, model], capture_output=True, text=True)
         if run.returncode:
             raise MnmtError(f"fastText failed: {run.stderr.strip().rpartition(os.linesep)[2] or run.returncode}")
-        vectors = _read_bin(model, words)
+        vectors = read_model(model, words)
     return vectors - vectors.mean(axis=0)  # from so little text, all vectors lean one way
 
 
@@ -44,41 +42,20 @@ def read_vectors(path: Path, words: Sequence[str]) -> Matrix:
     """A word that a `.vec` file lacks gets the zero vector; a `.bin` model builds one from its letters."""
     if path.name.endswith(".bin.gz"):
         require_uncompressed(path)
-    vectors = _read_bin(path, words) if path.suffix == ".bin" else _read_vec(path, words)
-    if not np.isfinite(vectors).all():
-        raise DataError(f"{path}: holds values that are not finite")
+    with np.errstate(all="ignore"):
+        vectors = read_model(path, words) if path.suffix.lower() == ".bin" else _read_vec(path, words)
+        if not np.isfinite(vectors.astype(np.float16)).all():
+            raise DataError(f"{path}: holds values that are not finite, or too large for float16")
     if not vectors.any():
         raise DataError(f"{path}: has a vector for none of the corpus's words")
     return vectors
-
-
-def _read_bin(path: Path, words: Sequence[str]) -> Matrix:
-    _check_bin(path)
-    try:
-        model = fasttext.load_model(str(path))
-    except (ValueError, MemoryError) as error:
-        raise DataError(f"{path}: cannot load the fastText model ({error})") from error
-    return np.stack([model.get_word_vector(word) for word in words])
-
-
-def _check_bin(path: Path) -> None:
-    """fastText reads on past the end of a cut file, so first find the shape of its last matrix in place."""
-    with open_input(path) as stream:
-        header = stream.read(76)
-        if len(header) < 76 or not header.startswith(_BIN_MAGIC):
-            raise DataError(f"{path}: not a fastText .bin model")
-        dimensions, words, labels = (struct.unpack_from("<i", header, offset)[0] for offset in (8, 68, 72))
-        shape = struct.pack("<qq", labels or words, dimensions)
-        stream.seek(max(0, path.stat().st_size - 4 * (labels or words) * dimensions - len(shape)))
-        if stream.read(len(shape)) != shape:
-            raise DataError(f"{path}: the fastText model is cut short or damaged")
 
 
 def _read_vec(path: Path, words: Sequence[str]) -> Matrix:
     rows = {word: row for row, word in enumerate(words)}
     lines = enumerate(read_lines(path), 1)
     header = next(lines, (1, ""))[1].split()
-    if len(header) != 2 or not all(field.isdecimal() for field in header) or not 0 < int(header[1]) <= 10_000:
+    if len(header) != 2 or not all(field.isdecimal() for field in header) or not 0 < int(header[1]) <= MAX_DIMENSIONS:
         raise DataError(f"{path}, line 1: a .vec file starts with its numbers of words and of dimensions")
     count, dimensions = map(int, header)
     vectors = np.zeros((len(words), dimensions), np.float32)
