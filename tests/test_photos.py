@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageOps
+from toy import write
 
 from mnmt_cli.errors import DataError
+from mnmt_cli.formats import photos
+from mnmt_cli.formats.image_lists import in_folder, read_image_list
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.vision.colours import colour_histograms
 
@@ -38,10 +41,56 @@ def test_exif_orientation_is_applied(tmp_path, name, orientation):
     assert load(tmp_path / name).shape[0] == (40 if orientation > 4 else 20)
 
 
+@pytest.mark.parametrize("mode", ["L", "RGBA", "CMYK"])
+def test_an_uncompressed_tiff_on_its_side_is_not_scrambled(tmp_path, mode):
+    image = Image.effect_noise((40, 20), 50)
+    image.convert(mode).save(tmp_path / "a.tif", tiffinfo={0x0112: 6})
+    assert np.array_equal(load(tmp_path / "a.tif")[..., 0], np.rot90(image, -1))
+
+
 def test_an_exif_tag_of_the_wrong_type_does_no_harm(tmp_path):
     tags = struct.pack("<HHII", 0x0112, 3, 1, 6) + struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
     Image.new("RGB", (40, 20)).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + tags + bytes(4))
     assert load(tmp_path / "a.jpg").shape == (40, 20, 3)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp", "a.avif"])
+def test_other_formats_are_turned_too(tmp_path, name):
+    exif, image = Image.Exif(), Image.new("RGB", (40, 20), "blue")
+    exif[0x0112] = 6
+    image.paste("red", (0, 0, 20, 20))
+    image.save(tmp_path / name, exif=exif)
+    pixels = load(tmp_path / name)
+    assert pixels.shape == (40, 20, 3) and (pixels[5, 10].argmax(), pixels[35, 10].argmax()) == (0, 2)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
+def test_unreadable_exif_does_no_harm(tmp_path, name):
+    Image.new("RGB", (40, 20)).save(tmp_path / name, exif=b"Exif\0\0not a table of tags")
+    assert load(tmp_path / name).shape == (20, 40, 3)
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.jpg", "RGB"), ("a.png", "RGBA"), ("a.png", "P"), ("a.tif", "CMYK")])
+def test_a_large_photo_is_halved_and_stays_upright(tmp_path, monkeypatch, name, mode):
+    exif, image = Image.Exif(), Image.new("RGB", (80, 40), "blue")
+    exif[0x0112] = 6
+    image.paste("red", (0, 0, 40, 40))
+    image.convert(mode).save(tmp_path / name, exif=exif)
+    monkeypatch.setattr(photos, "_LARGE_PIXELS", 1000)
+    pixels = load(tmp_path / name)
+    assert pixels.shape == (40, 20, 3) and (pixels[5, 10].argmax(), pixels[35, 10].argmax()) == (0, 2)
+
+
+@pytest.mark.parametrize("levels", [np.array([[0, 32768, 65535]], ">u2"), np.array([[0, 0.502, 1]], np.float32)])
+def test_deep_tiffs_are_scaled(tmp_path, levels):
+    Image.fromarray(levels).save(tmp_path / "a.tif")
+    assert load(tmp_path / "a.tif")[0, :, 0].tolist() == [0, 128, 255]
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+def test_a_transparent_grey_is_white(tmp_path, kind):
+    Image.fromarray(np.array([[0, 7]], kind)).save(tmp_path / "a.png", transparency=7)
+    assert load(tmp_path / "a.png")[0, :, 0].tolist() == [0, 255]
 
 
 def test_sixteen_bit_grey_is_scaled(tmp_path):
@@ -78,6 +127,22 @@ def test_a_bad_photo_names_its_line_and_file(tmp_path, content, enough_pixels):
         (tmp_path / "a.jpg").write_bytes(content)
     with pytest.raises(DataError, match=r"line 3: .*a\.jpg: "):
         Photo("a.jpg", tmp_path / "a.jpg", "line 3").load(enough_pixels)
+
+
+def test_names_as_windows_copies_them_are_found_and_others_stay_as_typed(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("sub/a.jpg", "caf\u00e9.jpg", "b\\c.jpg"):
+        (tmp_path / name).touch()
+    entries = {
+        '"sub\\a.jpg"': "sub/a.jpg",
+        "b\\c.jpg": "b\\c.jpg",
+        "cafe\u0301.jpg": "cafe\u0301.jpg",
+        "x" * 300: "x" * 300,
+    }
+    listed = read_image_list(write(tmp_path / "list", entries), tmp_path, in_folder(tmp_path))
+    assert [photo.name for photo in listed] == list(entries.values())
+    with pytest.raises(DataError, match="is outside"):
+        list(read_image_list(write(tmp_path / "list", ["..\\a.jpg"]), tmp_path, in_folder(tmp_path)))
 
 
 def test_a_histogram_counts_the_middle_of_its_box():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from mnmt_cli.errors import DataError
-from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.photos import Photo, is_file
 from mnmt_cli.streams import input_name, read_lines
 
 INDEX = "index.txt"
@@ -20,7 +20,7 @@ def read_image_list(path: Path, folder: Path | None, exists: Exists) -> Iterator
             yield None
             continue
         name = photo_name(entry, exists)
-        if re.match(r"\w+://", entry.strip()):
+        if re.match(r'"?\w+://', entry.strip()):
             raise DataError(f"{where}: {entry} is a URL; download the photo and name its file")
         if folder is not None and not _stays_inside(name, folder):
             raise DataError(f"{where}: {name} is outside {folder}; name the photos under --images")
@@ -28,13 +28,15 @@ def read_image_list(path: Path, folder: Path | None, exists: Exists) -> Iterator
 
 
 def photo_name(entry: str, exists: Exists) -> str:
-    """The entry as it stands if that exists, else without padding or Multi30k's `#number` ending."""
-    readings = [str(PurePosixPath(name)) for name in (entry, entry.strip(), re.sub(r"#\d+$", "", entry.strip()))]
+    """The entry as it stands if that exists; else without padding, Multi30k's `#number` ending, or Windows' marks."""
+    bare = re.sub(r"#\d+$", "", entry.strip())
+    portable = re.sub(r'^"(.*)"$', r"\1", bare).replace("\\", "/")
+    readings = [str(PurePosixPath(name)) for name in dict.fromkeys((entry, entry.strip(), bare, portable))]
     return next(filter(exists, readings), readings[-1])
 
 
 def in_folder(folder: Path) -> Exists:
-    return lambda name: (folder / name).is_file()
+    return lambda name: is_file(folder / name)
 
 
 def _stays_inside(name: str, folder: Path) -> bool:

@@ -1,9 +1,13 @@
 """The one photo loader, for detection and for drawing."""
 
+import errno
+import struct
 import warnings
 from collections.abc import Iterable
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -14,6 +18,10 @@ from mnmt_cli.versions import file_digest
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif"}
 DECODERS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 UNREADABLE_SUFFIXES = {".heic", ".heif"}  # photos all the same: they count, and fail by name
+MAX_PIXELS, MAX_SIDE, MAX_BYTES = 256_000_000, 100_000, 1 << 30
+_LARGE_PIXELS = MAX_PIXELS // 4  # a larger photo is decoded alone, and halved
+_LARGE_PHOTO = Lock()
+_DECODING_ERRORS = OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, OverflowError, struct.error
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -44,20 +52,37 @@ class Photo:
 
     def load(self, enough_pixels: int | None = None) -> Image.Image:
         """The first frame as upright 8-bit RGB, over white. A JPEG may shrink, faster, to `enough_pixels` a side."""
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns above this, and refuses above twice it
+        warnings.filterwarnings("ignore", module=r"PIL\.")  # catch_warnings is not safe between threads
         try:
-            with warnings.catch_warnings(action="ignore"), Image.open(self.file(), formats=DECODERS) as image:
-                if enough_pixels:
-                    image.draft(None, (enough_pixels, enough_pixels))
-                return _to_rgb(_upright(image))
+            # Given a name, Pillow maps a plain TIFF, and scrambles one that is stored on its side.
+            with self.file().open("rb") as stream, Image.open(stream, formats=DECODERS) as image:
+                if max(image.size) > MAX_SIDE:
+                    raise self.error(f"larger than the limit of {MAX_SIDE:,} pixels a side")
+                return _decode(image, enough_pixels)
         except UnidentifiedImageError as error:
             raise self.error(f"not a photo in a known format ({', '.join(DECODERS)})") from error
-        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        except Image.DecompressionBombError as error:
+            raise self.error(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
+        except _DECODING_ERRORS as error:
             raise self.error(f"unreadable photo ({error})") from error
 
     def file(self) -> Path:
-        if self.path is None or not self.path.is_file():
+        if self.path is None or not is_file(self.path):
             raise self.error("no such photo")
+        if self.path.stat().st_size > MAX_BYTES:
+            raise self.error(f"larger than the limit of {MAX_BYTES:,} bytes")
         return self.path
+
+
+def is_file(path: Path) -> bool:
+    """A name too long for the file system names no file."""
+    try:
+        return path.is_file()
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        return False
 
 
 def distinct(photos: Iterable[Photo | None]) -> list[Photo]:
@@ -79,16 +104,38 @@ def list_photos(folder: Path) -> list[str]:
     )
 
 
-def _upright(image: Image.Image) -> Image.Image:
+def _decode(image: Image.Image, enough_pixels: int | None) -> Image.Image:
+    is_large = image.width * image.height > _LARGE_PIXELS
+    with _LARGE_PHOTO if is_large else nullcontext():
+        if enough_pixels or is_large:
+            image.draft(None, (enough_pixels, enough_pixels) if enough_pixels else _halved(image))
+        image.load()  # a TIFF turns itself, and drops the tag
+        turn = _turn(image)
+        if image.width * image.height > _LARGE_PIXELS:
+            with closing(image):  # frees its pixels
+                image = image.resize(_halved(image), Image.Resampling.NEAREST)
+        return _to_rgb(image if turn is None else image.transpose(turn))
+
+
+def _halved(image: Image.Image) -> tuple[int, int]:
+    return image.width // 2, image.height // 2
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
     """Pillow's `exif_transpose` also rewrites the other tags, and fails on those of a wrong type."""
-    image.load()  # a TIFF turns itself, and drops the tag
-    turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return image if turn is None else image.transpose(turn)
+    try:
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except _DECODING_ERRORS:  # viewers show such a photo as it is stored
+        return None
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+        levels = np.asarray(image)
+        grey = (levels.clip(0, 65535) >> 8).astype(np.uint8)
+        image = Image.fromarray(np.where(levels == image.info.get("transparency", -1), np.uint8(255), grey))
+    elif image.mode == "F" and np.nanmax(np.asarray(image)) < 2:  # floats from 0 to 1, which `convert` would make black
+        image = image.point(lambda level: level * 255)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
