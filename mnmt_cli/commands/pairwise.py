@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from mnmt_cli.commands.options import ImageList, Images, Json, Output
 from mnmt_cli.console import printable, say
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.streams import STANDARD, check_outputs, new_folder, read_lines, require_equal_counts, write_lines
+from mnmt_cli.streams import STANDARD, check_outputs, new_folder, write_lines
 
 pairwise = Typer(no_args_is_help=True, rich_markup_mode=None, help="Have a person compare two systems, blind.")
 
@@ -28,6 +28,7 @@ def draw(
     Example: mnmt pairwise draw --source en.txt --system text.de --system w2r.de --images photos -o sheet
     """
     from mnmt_cli.formats.pairing import pair_photos
+    from mnmt_cli.formats.parallel_text import read_parallel
     from mnmt_cli.metrics.pairwise import KEY_FORMAT, draw_items
     from mnmt_cli.metrics.tables import csv_line
     from mnmt_cli.plots.page import write_sheet
@@ -37,9 +38,7 @@ def draw(
         raise UsageError("give --system twice, for two different files")
     if key.exists():
         raise UsageError(f"{key}: already exists; remove it or choose another -o")
-    captions, *outputs = (list(read_lines(path)) for path in (source, *system))
-    for path, translations in zip(system, outputs, strict=True):
-        require_equal_counts(source, len(captions), path, len(translations))
+    captions, *outputs = read_parallel([source, *system])
     photos = [photo for _, photo in pair_photos(images, None, None, image_list, False).pair(captions, str(source))]
     if not (items := draw_items(captions, outputs, lines, seed)):
         raise DataError(f"{source}: has no text")

@@ -8,15 +8,7 @@ from typer import Option
 from mnmt_cli.commands import options
 from mnmt_cli.commands.scoring_options import TestSet
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.streams import (
-    STANDARD,
-    check_outputs,
-    input_name,
-    read_lines,
-    require_equal_counts,
-    require_stdin_once,
-    write_lines,
-)
+from mnmt_cli.streams import STANDARD, check_outputs, input_name, require_stdin_once, write_lines
 
 MAX_LINE_BYTES = 2000  # a reference is scored whole
 
@@ -61,6 +53,7 @@ def probe(
     from mnmt_cli import runtime
     from mnmt_cli.checkpoint import BUNDLED, Checkpoint
     from mnmt_cli.formats.pairing import Pairing, pair_photos
+    from mnmt_cli.formats.parallel_text import read_parallel
     from mnmt_cli.formats.regions import RegionStore
     from mnmt_cli.probing import words
     from mnmt_cli.probing.probes import SHUFFLES, Prober
@@ -90,7 +83,7 @@ def probe(
 
     report: dict[str, Any] = {}
     if text:
-        captions, *references = _read_together(text, *filter(None, [ref]))
+        captions, *references = read_parallel([text, *filter(None, [ref])], MAX_LINE_BYTES)
         maskings = {
             kind: words.keyed_masking(kind, key, text, len(captions))
             if key
@@ -111,7 +104,7 @@ def probe(
         files = [
             contrastive / name for name in (f"src.{source_code}", f"correct.{target_code}", f"incorrect.{target_code}")
         ]
-        captions, *readings = _read_together(*files)
+        captions, *readings = read_parallel(files, MAX_LINE_BYTES)
         own = next(filter(Path.is_dir, (contrastive / "images", contrastive.resolve().parent / "images")), None)
         folder, stored = (own, None) if own and (text or not (images or store)) else (images, store)
         if folder is None and stored is None:
@@ -122,10 +115,3 @@ def probe(
         report["contrastive"] = probes.contrastive(*([lines[n] for n in kept] for lines in readings))
     report = {key: value for key, value in (("name", name), ("test_set", test_set)) if value} | conclude(report)
     write_lines(output, [json.dumps(report)] if as_json else describe(report))
-
-
-def _read_together(*paths: Path) -> list[list[str]]:
-    texts = [list(read_lines(path, MAX_LINE_BYTES)) for path in paths]
-    for path, lines in zip(paths, texts, strict=True):
-        require_equal_counts(paths[0], len(texts[0]), path, len(lines))
-    return texts

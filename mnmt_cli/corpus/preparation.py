@@ -1,5 +1,6 @@
 """Tokenise plain parallel text, learn joint BPE on its training part, and segment it. Only words are held in memory."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -46,9 +47,17 @@ def prepare_corpus(
         SHORTEST_LIMIT,
     )
     copies = {split: 1 + (double and split == TRAIN) for split in words}
+    sizes = array("I")
+
+    def measured(pairs: Iterable[Pair]) -> Iterator[Pair]:
+        for pair in pairs:
+            sizes.append(len(pair.source))
+            yield pair
+
     for split, pairs in words.items():
-        write_split(folder, split, (p for _ in range(copies[split]) for p in segment(pairs, languages)), directions)
-    lengths = np.sort(np.fromiter((len(pair.source) for pair in segment(words[TRAIN], languages)), np.int32))
+        segmented = (pair for _ in range(copies[split]) for pair in segment(pairs, languages))
+        write_split(folder, split, measured(segmented) if split == TRAIN else segmented, directions)
+    lengths = np.sort(sizes[: len(words[TRAIN])])
     languages = replace(languages, longest_sentence=max(SHORTEST_LIMIT, int(lengths[len(lengths) * 999 // 1000])))
     write_description(folder, languages, {split: len(pairs) * copies[split] for split, pairs in words.items()})
 

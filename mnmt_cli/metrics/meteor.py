@@ -96,7 +96,7 @@ class Meteor:
         return float(100 * mean * (1 - rules.gamma * (chunks / matches) ** rules.beta))
 
     def _count(self, hypothesis: Words, reference: Words, number: int) -> list[float]:
-        candidates = list(islice(self._candidates(hypothesis, reference, self._paraphrases), MOST_CANDIDATES + 1))
+        candidates = list(islice(self._candidates(hypothesis, reference), MOST_CANDIDATES + 1))
         if len(candidates) > MOST_CANDIDATES:
             raise DataError(f"line {number}: repeats words too often for METEOR (over {MOST_CANDIDATES:,} matches)")
         matches = resolve(candidates, len(reference))
@@ -113,9 +113,7 @@ class Meteor:
         is_whole = chunks == 1 and matched == len(hypothesis) + len(reference)
         return [*counts, 0 if is_whole else chunks, matched / 2]
 
-    def _candidates(
-        self, hypothesis: Words, reference: Words, paraphrases: dict[Words, list[Words]]
-    ) -> Iterator[Match]:
+    def _candidates(self, hypothesis: Words, reference: Words) -> Iterator[Match]:
         stages = [(hypothesis, reference)]
         if self._stem and hypothesis != reference:
             stages.append((self._stem.stemWords(hypothesis), self._stem.stemWords(reference)))
@@ -127,9 +125,9 @@ class Meteor:
                 for here in places.get(key, ()):
                     if stage == EXACT or hypothesis[here] != reference[there]:
                         yield Match(stage, here, here + 1, there, there + 1)
-        if paraphrases and hypothesis != reference:
-            found = [pair[::-1] for pair in _paraphrased(reference, hypothesis, paraphrases)]
-            for given_span, wanted_span in (*found, *_paraphrased(hypothesis, reference, paraphrases)):
+        if self._paraphrases and hypothesis != reference:
+            found = [pair[::-1] for pair in _paraphrased(reference, hypothesis, self._paraphrases)]
+            for given_span, wanted_span in (*found, *_paraphrased(hypothesis, reference, self._paraphrases)):
                 yield Match(PARAPHRASE, given_span.start, given_span.stop, wanted_span.start, wanted_span.stop)
 
     def _read_paraphrases(self, lines: Sequence[Words]) -> dict[Words, list[Words]]:

@@ -28,7 +28,7 @@ except ImportError as error:
         f"this detector needs detectron2 ({error}); install mnmt in an environment that has it, such as conda-forge's"
     ) from error
 
-from mnmt_cli.vision.visual_genome import ATTRIBUTES, best_attributes, build_visual_genome
+from mnmt_cli.vision.visual_genome import ATTRIBUTES, SIDES, best_attributes, build_visual_genome
 
 warnings.filterwarnings("ignore", "torch.meshgrid")  # detectron2 calls it in the old way
 VISUAL_GENOME, OVERLAP = "visual-genome", 0.3
@@ -136,7 +136,7 @@ def _build(name: str) -> tuple[Any, tuple[int, int], bool, int, list[str]]:
     """The untrained model, its shorter and longer side, whether it takes BGR, its count of classes, and their names."""
     if name == VISUAL_GENOME:
         model, config = build_visual_genome()
-        return model, (600, 1000), True, config.MODEL.ROI_HEADS.NUM_CLASSES, []
+        return model, SIDES, True, config.MODEL.ROI_HEADS.NUM_CLASSES, []
     try:
         config = model_zoo.get_config(name if name.endswith((".yaml", ".py")) else f"{name}.yaml")
         if name.endswith(".py"):

@@ -9,9 +9,8 @@ from detectron2.modeling import build_model
 from torch import Tensor, nn
 
 OBJECTS, ATTRIBUTES, FEATURES = 1600, 400, 2048
+SIDES = 600, 1000  # a photo's shorter side, and the most for its longer
 _SETTINGS = {
-    "INPUT.MIN_SIZE_TEST": 600,
-    "INPUT.MAX_SIZE_TEST": 1000,
     "MODEL.PIXEL_MEAN": [102.9801, 115.9465, 122.7717],
     "MODEL.ANCHOR_GENERATOR.SIZES": [[64, 128, 256, 512]],
     "MODEL.RPN.CONV_DIMS": [512],
