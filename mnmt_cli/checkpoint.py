@@ -1,6 +1,7 @@
 """The checkpoint: one file of tensors and plain data that holds all a translation needs."""
 
 import io
+import json
 import warnings
 import zipfile
 import zlib
@@ -17,7 +18,7 @@ from mnmt_cli.formats.regions import DetectorSpec
 from mnmt_cli.settings import Config
 from mnmt_cli.streams import open_output, require_uncompressed
 from mnmt_cli.text.languages import Languages, from_one_direction
-from mnmt_cli.versions import Format, fingerprint
+from mnmt_cli.versions import Format, fingerprint, require_type
 from mnmt_cli.wra.aligner import WordVectors
 
 
@@ -102,15 +103,40 @@ class Checkpoint:
             checkpoint = cls(
                 Config.from_settings(content["config"]),
                 Languages(**content["languages"]),
-                detector and DetectorSpec(**detector),
-                vectors and WordVectors(**vectors | {"matrix": vectors["matrix"].numpy()}),
+                None if detector is None else DetectorSpec.stored(detector),
+                None if vectors is None else WordVectors(**vectors | {"matrix": vectors["matrix"].numpy()}),
                 content["needs_photo"],
                 {name: _widened(tensor) for name, tensor in content["weights"].items()},
                 content["history"],
             )
-            if _shapes(checkpoint.weights) != _shapes(checkpoint.new_model().state_dict()):
-                raise ValueError("its weights do not fit its settings")
+            checkpoint._check_parts()
+            checkpoint._check_weights()
             return checkpoint
+
+    def _check_parts(self) -> None:
+        self.languages.check()
+        if self.vectors:
+            self.vectors.check()
+        model, history = self.config.model, self.history
+        if (model.uses_images, model.uses_alignment) != (bool(self.detector), bool(self.vectors)):
+            raise ValueError("its detector and word vectors do not fit its settings")
+        require_type(self.needs_photo, bool, "needs_photo")
+        require_type((history["inputs"], history["seed"]), tuple[dict[str, str], int], "history")
+        json.dumps([history, history["epochs"][history["best_epoch"] - 1]["val_bleu"]])
+
+    def _check_weights(self) -> None:
+        """The sizes come first, so that a wrong one allocates nothing."""
+        model, shapes = self.config.model, _shapes(self.weights)
+        sizes = {
+            model.width,
+            *((model.encoder_width, model.decoder_width) if model.is_recurrent else [model.feed_forward]),
+        }
+        sizes |= {self.detector.width} if self.detector else set()
+        plausible = model.layers <= len(shapes) and sizes <= {size for shape in shapes.values() for size in shape}
+        if not plausible or shapes != _shapes(self.new_model().state_dict()):
+            raise ValueError("its weights do not fit its settings")
+        if not all(tensor.isfinite().all() for tensor in self.weights.values()):
+            raise ValueError("its weights are not finite")
 
 
 def save_tensors(path: Path, kind: Format, content: dict[str, Any]) -> None:

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import write_lines
+
+MAX_MANIFEST_BYTES = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Format:
         """Reports content of the wrong shape as damage."""
         try:
             yield
-        except (KeyError, IndexError, TypeError, ValueError, AttributeError, EOFError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, EOFError, ArithmeticError, RecursionError) as error:
             raise DataError(f"{where}: damaged {self.name} ({type(error).__name__}: {error})") from error
         except FileNotFoundError as error:
             raise DataError(f"{where}: damaged {self.name} ({error.filename} is missing)") from error
@@ -51,11 +53,34 @@ class Format:
             raise DataError(f"{path.parent}: no such folder")
         if not path.is_file():
             raise DataError(f"{path.parent}: not an mnmt {self.name} (it has no {path.name})")
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise DataError(f"{path}: larger than the limit of {MAX_MANIFEST_BYTES:,} bytes")
         with self.parsing(path):
             return self.check(json.loads(path.read_bytes()), path)
 
     def write_manifest(self, path: Path, content: dict[str, Any]) -> None:
         write_lines(path, [json.dumps(self.stamp(content), indent=1)])
+
+
+def require_type(value: Any, hint: Any, name: str) -> None:
+    """Raises TypeError unless stored plain data, or a dataclass of it, is as `hint` annotates it."""
+    kind, parts = get_origin(hint) or hint, get_args(hint)
+    if kind is Any:
+        return
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} holds {type(value).__name__} where {kind.__name__} belongs")
+    if kind is list:
+        for item in value:
+            if type(item) is not parts[0]:
+                require_type(item, parts[0], name)
+    elif kind is tuple:
+        for item, part in zip(value, parts, strict=True):
+            require_type(item, part, name)
+    elif kind is dict:
+        require_type(list(value.items()), list[tuple[*parts]], name)  # type: ignore[valid-type]
+    elif is_dataclass(kind):
+        for field, part in get_type_hints(kind).items():
+            require_type(getattr(value, field), part, field)
 
 
 def fingerprint(content: object) -> str:

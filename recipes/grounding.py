@@ -19,9 +19,10 @@ from torchvision.ops import box_iou
 
 from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.formats.similarities import hard_choices
 from mnmt_cli.streams import read_lines
 from mnmt_cli.text.processing import TextProcessing
-from mnmt_cli.wra.aligner import Aligner, hard_choices
+from mnmt_cli.wra.aligner import Aligner
 
 OVERLAP = 0.5
 

@@ -15,9 +15,9 @@ from mnmt_cli.core.inspection import inspect
 from mnmt_cli.core.regions import hard_alignment
 from mnmt_cli.core.search import beam_search
 from mnmt_cli.core.views import BatchView, blocking
+from mnmt_cli.formats.similarities import hard_choices
 from mnmt_cli.text.vocabulary import CONTROLS, END
 from mnmt_cli.translation.decoding import search_lines, search_together
-from mnmt_cli.wra.aligner import hard_choices
 
 TARGETS = [[9, 10, 11, 12], [13], [14, 15, 16, 9, 9, 10]]
 

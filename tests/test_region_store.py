@@ -8,7 +8,7 @@ from toy import DETECTOR, toy_regions, write
 
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.pairing import pair_photos
-from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.formats.regions import FORMAT, RegionStore
 from mnmt_cli.formats.store_writer import extend_store
 
 REGIONS = [toy_regions(Random(seed), "dog", "roter") for seed in range(3)]
@@ -39,6 +39,27 @@ def test_a_stopped_store_is_invisible_and_resumes_past_torn_writes(tmp_path):
     store = RegionStore(tmp_path / "store")
     assert len(store) == 2 and same(store["a.jpg"], REGIONS[0]) and same(store["b.jpg"], REGIONS[1])
     assert [path.name for path in tmp_path.iterdir()] == ["store"]
+
+
+@pytest.mark.parametrize("name", ["regions.jsonl", "features.f16"])
+def test_blocks_that_a_power_cut_left_empty_are_made_again(tmp_path, name):
+    with pytest.raises(KeyError), extend_store(tmp_path / "store", DETECTOR) as writer:
+        for number, regions in enumerate(REGIONS):
+            writer.add(f"{number}.jpg", "digest", regions)
+        raise KeyError
+    content = bytearray((tmp_path / "store.partial" / name).read_bytes())
+    content[len(content) // 2 - 20 : len(content) // 2] = bytes(20)
+    (tmp_path / "store.partial" / name).write_bytes(content)
+    with extend_store(tmp_path / "store", DETECTOR) as writer:
+        assert list(writer.digests) == ["0.jpg"]
+
+
+def test_a_store_that_lost_its_features_is_not_cut_down_to_fit(folder):
+    records = (folder / "regions.jsonl").read_bytes()
+    (folder / "features.f16").write_bytes(b"")
+    with pytest.raises(DataError, match="damaged"), extend_store(folder, DETECTOR):
+        pass
+    assert (folder / "regions.jsonl").read_bytes() == records
 
 
 def test_a_replaced_photo_shows_only_once_the_run_ends(folder):
@@ -73,5 +94,5 @@ def test_a_damaged_store_is_refused(refused, folder, name, damage):
 
 def test_a_later_version_is_refused(refused, folder):
     manifest = json.loads((folder / "store.json").read_text())
-    (folder / "store.json").write_text(json.dumps(manifest | {"version": 2}))
+    (folder / "store.json").write_text(json.dumps(manifest | {"version": FORMAT.version + 1}))
     assert "upgrade mnmt" in refused("info", folder)

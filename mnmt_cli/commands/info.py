@@ -39,4 +39,4 @@ def _outline(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
         elif value is None or value == []:
             yield f"{indent}{key}: none"
         else:
-            yield f"{indent}{key}: {', '.join(value) if isinstance(value, list) else value}"
+            yield f"{indent}{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}"

@@ -8,7 +8,8 @@ from pathlib import Path
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import open_output, read_lines, write_lines
 from mnmt_cli.text.languages import Direction, Languages, from_one_direction
-from mnmt_cli.versions import Format, file_digest, fingerprint
+from mnmt_cli.text.vocabulary import CONTROLS
+from mnmt_cli.versions import Format, file_digest, fingerprint, require_type
 
 FORMAT = Format("corpus", 2, migrations=(from_one_direction,))
 MANIFEST, CODES = "corpus.json", "bpe.codes"
@@ -30,8 +31,9 @@ class Corpus:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         manifest = FORMAT.read_manifest(folder / MANIFEST)
-        with FORMAT.parsing(folder / MANIFEST):
+        with FORMAT.parsing(folder):
             self.sizes: dict[str, int] = manifest["splits"]
+            require_type([self.sizes[TRAIN], *self.sizes.values()], list[int], "splits")
             directions = [(source, target) for source, target in manifest["directions"]]
             self._directions = {" ".join(direction): direction for direction in directions}
             self._lists = _list_files(folder, directions)
@@ -44,6 +46,7 @@ class Corpus:
                     for key, paths in self._lists.items()
                 },
             )
+            self.languages.check()
 
     def files(self, split: str) -> list[Path]:
         return _split_files(self.folder, split, self.languages.directions)
@@ -57,6 +60,20 @@ class Corpus:
             counts = ", ".join(f"{path} has {sum(1 for _ in read_lines(path))}" for path in paths)
             raise DataError(f"unequal line counts: {counts}") from error
 
+    def _require_listed_pieces(self) -> None:
+        """A training piece that its vocabulary lacks would be learned as `<unk>`."""
+        sources, targets = (
+            {language: {*CONTROLS, *pieces} for language, pieces in side.items()}
+            for side in (self.languages.source_pieces, self.languages.target_pieces)
+        )
+        for number, pair in enumerate(self.pairs(TRAIN), 1):
+            source, target = pair.direction
+            if unlisted := (set(pair.source) - sources[source]) or (set(pair.target) - targets[target]):
+                raise DataError(
+                    f"{self.folder}: damaged {FORMAT.name} (training line {number} has the piece {min(unlisted)!r}, "
+                    "which its vocabulary lacks); run prepare again"
+                )
+
     def parse(self, source: str, target: str, image: str, languages: str | None = None) -> Pair:
         """A line from each of a split's files."""
         direction = self.languages.directions[0] if languages is None else self._directions.get(languages)
@@ -65,7 +82,8 @@ class Corpus:
         return Pair(source.split(), target.split(), image, direction)
 
     def fingerprint(self) -> str:
-        """Covers all that decides a model's weights."""
+        """Covers all that decides a model's weights. A corpus that is unfit to train on has none."""
+        self._require_listed_pieces()
         lists = [path for paths in self._lists.values() for path in paths.values()]
         files = [self.folder / CODES, *lists, *self.files(TRAIN), *self.files(VALIDATION)]
         return fingerprint([*map(file_digest, files), *["language codes"] * self.languages.language_codes])

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isqrt, prod
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -16,9 +18,10 @@ from numpy.typing import NDArray
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.inert_pickle import load_inert
+from mnmt_cli.formats.regions import MAX_RECORD_BYTES
 from mnmt_cli.streams import input_name, open_input, read_lines
 
-MAX_RECORD_BYTES = 1 << 26
+MAX_TABLE_BYTES = 1 << 29  # of a whole split's names, labels or boxes
 GRID_SIDES = 7, 12, 14, 16, 24  # of common backbones; 36 or 100 rows are regions
 Array = NDArray[Any]
 
@@ -47,11 +50,17 @@ def parsing(where: str) -> Iterator[None]:
         TypeError,
         IndexError,
         EOFError,
+        AttributeError,
+        SyntaxError,  # numpy parses a header as Python
+        TokenError,
+        RuntimeError,  # zipfile, for a member that seems encrypted or strangely packed
         zipfile.BadZipFile,
         gzip.BadGzipFile,
         zlib.error,
     ) as error:
         raise DataError(f"{where}: damaged features ({error})") from error
+    except OSError as error:  # such as a seek to where a damaged zip points
+        raise DataError(f"{where}: unreadable features ({error.strerror or error})") from error
 
 
 def read_tsv(path: Path) -> Iterator[FeatureRecord]:
@@ -81,9 +90,9 @@ def read_photo_npz(path: Path, labelled: bool) -> FeatureRecord:
         features, boxes, width, height = (_whole(archive, name) for name in ("x", "bbox", "image_w", "image_h"))
         labels: tuple[Array, ...] = ()
         if labelled and "info.npy" in archive.namelist():
-            with archive.open("info.npy") as stream:
-                _read_header(stream)
-                info = load_inert(stream)
+            stream = _member(archive, "info", MAX_RECORD_BYTES)
+            _read_header(stream)
+            info = load_inert(stream)
             labels = _labels(*(info[key] for key in ("objects_id", "objects_conf", "attrs_id", "attrs_conf")))
         return FeatureRecord(str(path), path.stem, features, boxes / ([width.item(), height.item()] * 2), *labels)
 
@@ -95,11 +104,13 @@ def read_npz(path: Path, labelled: bool) -> Iterator[FeatureRecord]:
             yield read_photo_npz(path, labelled)
             return
         order, objects, attributes, boxes = (
-            _whole(archive, name) for name in ("order", "objects_id", "attrs_id", "boxes_and_areas")
+            _whole(archive, name, MAX_TABLE_BYTES) for name in ("order", "objects_id", "attrs_id", "boxes_and_areas")
         )
         named, placed = order.dtype.kind in "US", boxes[..., :4].max() < 1.5
         with archive.open("features.npy") as stream:
-            for row, (name, features) in enumerate(zip(order.astype(str).tolist(), _rows(stream), strict=True)):
+            for row, (name, features) in enumerate(
+                zip(map(str, order.astype(str) if named else order), _rows(stream), strict=True)
+            ):
                 corners = boxes[row, :, :4] if placed else None
                 labels = objects[row], attributes[row]
                 yield FeatureRecord(f"{path}, row {row + 1}", name if named else None, features, corners, *labels)
@@ -123,6 +134,11 @@ def of_rows(path: Path, rows: Iterator[Array]) -> Iterator[FeatureRecord]:
         yield FeatureRecord(f"{path}, row {number}", None, features)
 
 
+def require_row_size(size: int) -> None:
+    if size > MAX_RECORD_BYTES:
+        raise ValueError(f"a photo's are larger than the limit of {MAX_RECORD_BYTES:,} bytes")
+
+
 def _labels(objects: Array, scores: Array, attributes: Array, attribute_scores: Array) -> tuple[Array, Array, Array]:
     """Attribute 0 is a real one, so only its score tells it from none."""
     return objects, np.where(attribute_scores > 0, attributes, -1), scores
@@ -132,9 +148,17 @@ def _decode(field: str, dtype: str) -> Array:
     return np.frombuffer(base64.b64decode(field.removeprefix("b'").removesuffix("'"), validate=True), dtype)
 
 
-def _whole(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(f"{name}.npy") as stream:
-        return np.lib.format.read_array(stream, allow_pickle=False)
+def _member(archive: zipfile.ZipFile, name: str, limit: int) -> io.BytesIO:
+    """Read whole, so that its checksum is verified before anything in it is believed."""
+    if archive.getinfo(f"{name}.npy").file_size > limit:
+        raise ValueError(f"{name} is larger than the limit of {limit:,} bytes")
+    return io.BytesIO(archive.read(f"{name}.npy"))
+
+
+def _whole(archive: zipfile.ZipFile, name: str, limit: int = MAX_RECORD_BYTES) -> Array:
+    stream = _member(archive, name, limit)
+    shape, column_major, dtype = _read_header(stream)
+    return np.frombuffer(stream.read(), dtype).reshape(shape, order="F" if column_major else "C")
 
 
 def _read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -146,8 +170,9 @@ def _rows(stream: IO[bytes]) -> Iterator[Array]:
     """Mapping the file would not reach into a zip or gzip."""
     (count, *shape), column_major, dtype = _read_header(stream)
     size = prod(shape) * dtype.itemsize
-    if column_major or dtype.kind != "f" or not 0 < size <= MAX_RECORD_BYTES:
-        raise ValueError(f"expected floats in C order, at most {MAX_RECORD_BYTES:,} bytes a photo")
+    if column_major or dtype.kind != "f" or size <= 0:
+        raise ValueError("expected floats in C order")
+    require_row_size(size)
     for _ in range(count):
         if len(data := stream.read(size)) < size:
             raise EOFError("the file is cut short")

@@ -1,23 +1,27 @@
-"""The region store: memory-mapped float16 features beside JSON Lines of boxes, concepts and scores.
+"""The region store: rows of float16 features beside JSON Lines of boxes, concepts and scores.
 
 Both files only grow. The manifest counts the finished records, and of two records with one name the
 later holds, so a reader never sees unfinished work.
 """
 
 import json
+import os
+import weakref
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mnmt_cli.errors import DataError
-from mnmt_cli.versions import Format, fingerprint
+from mnmt_cli.versions import Format, fingerprint, require_type
 
-FORMAT = Format("region store", 1)
+FORMAT = Format("region store", 2, migrations=(dict,))  # version 2 only added checksums
 MANIFEST, RECORDS, FEATURES = "store.json", "regions.jsonl", "features.f16"
 IMPORTED = "imported"
+MAX_REGIONS, MAX_RECORD_BYTES = 10_000, 1 << 26  # of one photo
 _EXPONENT = 0x7C00  # of a float16
 
 
@@ -33,8 +37,28 @@ class DetectorSpec:
     objects: list[str]
     attributes: list[str]
 
+    @classmethod
+    def stored(cls, content: dict[str, Any]) -> Self:
+        """From a file, for `Format.parsing` to report."""
+        spec = cls(**content)
+        require_type(spec, cls, "detector")
+        spec.fingerprint()
+        spec.check_size()
+        return spec
+
+    def check_size(self) -> None:
+        if not (0 < self.regions <= MAX_REGIONS and 0 < self.row_bytes <= MAX_RECORD_BYTES):
+            raise ValueError(
+                f"{self.regions:,} regions of width {self.width:,}; "
+                f"the limit for a photo is {MAX_REGIONS:,} regions and {MAX_RECORD_BYTES:,} bytes"
+            )
+
     def __str__(self) -> str:
         return f"{self.name} ({self.regions} regions of width {self.width}, fingerprint {self.fingerprint()})"
+
+    @property
+    def row_bytes(self) -> int:
+        return 2 * self.regions * self.width
 
     @property
     def is_imported(self) -> bool:
@@ -82,20 +106,48 @@ def _rounded(fractions: ArrayLike) -> Any:
     return np.asarray(fractions).astype(float).clip(0, 1).round(4).tolist()
 
 
+def _is_finite(row: bytes) -> bool:
+    """numpy's isfinite is slow on float16."""
+    return bool((np.frombuffer(row, "<u2") & _EXPONENT).max() != _EXPONENT)
+
+
+def read_record(records: IO[bytes]) -> dict[str, Any]:
+    """The next line, for `Format.parsing` to report."""
+    line = records.readline(MAX_RECORD_BYTES + 1)
+    if len(line) > MAX_RECORD_BYTES:
+        raise ValueError(f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
+    if not line.endswith(b"\n"):
+        raise ValueError(f"{RECORDS} is cut short")
+    record: dict[str, Any] = json.loads(line)
+    if not (isinstance(record["image"], str) and isinstance(record["sha256"], str)):
+        raise TypeError("a photo's name and digest are text")
+    return record
+
+
+def is_intact(row: bytes, checksum: object) -> bool:
+    """A record of version 1 has no checksum."""
+    return checksum is None or checksum == zlib.crc32(row)
+
+
 class RegionStore:
+    """Only the index is held. Rows are read as they are asked for: mapped pages would stay resident."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         manifest = FORMAT.read_manifest(folder / MANIFEST)
-        self._index: dict[str, tuple[int, int, int]] = {}  # name -> feature row, regions, offset of the record
+        self._index: dict[str, tuple[int, int, int, object]] = {}  # name -> row, regions, record's offset, checksum
         self.digests: dict[str, str] = {}
         with FORMAT.parsing(folder), (folder / RECORDS).open("rb") as records:
-            self.detector = DetectorSpec(**manifest["detector"])
+            self.detector = DetectorSpec.stored(manifest["detector"])
+            self._features = os.open(folder / FEATURES, os.O_RDONLY)
+            weakref.finalize(self, os.close, self._features)
+            if not 0 <= manifest["records"] * self.detector.row_bytes <= os.fstat(self._features).st_size:
+                raise ValueError(f"{FEATURES} does not hold {manifest['records']} photos")
             for row in range(manifest["records"]):
-                offset, record = records.tell(), json.loads(records.readline())
-                self._index[record["image"]] = row, len(record["boxes"]), offset
+                offset, record = records.tell(), read_record(records)
+                self._index[record["image"]] = row, len(record["boxes"]), offset, record.get("crc32")
                 self.digests[record["image"]] = record["sha256"]
-            shape = manifest["records"], self.detector.regions, self.detector.width
-            self._features = np.asarray(np.memmap(folder / FEATURES, "<f2", "r", shape=shape) if shape[0] else [])
+        self._verified = bytearray(manifest["records"])
 
     def __contains__(self, name: str) -> bool:
         return self._key(name) in self._index
@@ -107,20 +159,26 @@ class RegionStore:
         features, offset = self.features(name), self._index[self._key(name)][2]
         with FORMAT.parsing(self.folder), (self.folder / RECORDS).open("rb") as records:
             records.seek(offset)
-            record = json.loads(records.readline())
-            if len(features) != len(record["concepts"]):
+            record = read_record(records)
+            boxes = np.array(record["boxes"], float).reshape(len(features), 4)
+            scores = np.array(record["scores"], float).reshape(len(features))
+            require_type(record["concepts"], list[str], "concepts")
+            if len(features) != len(record["concepts"]) or not (np.isfinite(boxes).all() and np.isfinite(scores).all()):
                 raise ValueError(f"bad regions for {name}")
-            return Regions(record["boxes"], record["concepts"], record["scores"], features)
+            return Regions(boxes.tolist(), record["concepts"], scores.tolist(), features)
 
     def features(self, name: str) -> NDArray[np.float16]:
-        """A read-only view of the mapped file."""
+        """(regions, width), read-only"""
         if name not in self:
             raise DataError(f"{self.folder}: has no regions for {name}; run extract-regions on that photo")
-        row, count, _ = self._index[self._key(name)]
-        features = self._features[row, :count]
-        if (features.view("<u2") & _EXPONENT).max(initial=0) == _EXPONENT:  # numpy's isfinite is slow on float16
-            raise DataError(f"{self.folder}: damaged {FORMAT.name} (the features of {name} are not finite)")
-        return features
+        (row, count, _, checksum), size = self._index[self._key(name)], self.detector.row_bytes
+        data = os.pread(self._features, size, row * size)
+        if len(data) < size or not (self._verified[row] or (is_intact(data, checksum) and _is_finite(data))):
+            raise DataError(
+                f"{self.folder}: damaged {FORMAT.name} (the features of {name} are not as they were written)"
+            )
+        self._verified[row] = True
+        return np.frombuffer(data, "<f2").reshape(-1, self.detector.width)[:count]
 
     def digest(self, name: str) -> str:
         return self.digests[self._key(name)]

@@ -3,47 +3,55 @@
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.image_lists import INDEX
-from mnmt_cli.formats.regions import FEATURES, FORMAT, MANIFEST, RECORDS, DetectorSpec, Regions
+from mnmt_cli.formats.regions import FEATURES, FORMAT, MANIFEST, RECORDS, DetectorSpec, Regions, is_intact, read_record
 from mnmt_cli.streams import exclusive, is_occupied, new_folder, open_output
 
 
 class StoreWriter:
     """Appends to a store's files, after dropping whatever a killed run left half written."""
 
-    def __init__(self, records: IO[bytes], features: IO[bytes], detector: DetectorSpec, most: int | None) -> None:
-        """Keeps the first `most` records, or all the whole ones."""
+    def __init__(
+        self, records: IO[bytes], features: IO[bytes], detector: DetectorSpec, finished: int, resume: bool
+    ) -> None:
+        """Keeps the `finished` records, and with `resume` the sound ones after them."""
         self._records, self._features = records, features
         self._shape = detector.regions, detector.width
         self.digests: dict[str, str] = {}
-        self.count = 0
-        row_bytes = 2 * detector.regions * detector.width
-        whole_rows = features.seek(0, os.SEEK_END) // row_bytes
-        end = records.seek(0)
-        for line in records:
-            if self.count in (whole_rows, most) or not line.endswith(b"\n"):
-                break
-            record = json.loads(line)
+        if not 0 <= finished * detector.row_bytes <= features.seek(0, os.SEEK_END):
+            raise ValueError(f"{FEATURES} does not hold {finished} photos")
+        records.seek(0)
+        for _ in range(finished):
+            record = read_record(records)
             self.digests[record["image"]] = record["sha256"]
-            self.count, end = self.count + 1, end + len(line)
+        self.count, end = finished, records.tell()
+        features.seek(finished * detector.row_bytes)
+        with suppress(ValueError, KeyError, TypeError):  # the end, or what a power cut left there
+            while resume:
+                record, row = read_record(records), features.read(detector.row_bytes)
+                if len(row) < detector.row_bytes or not is_intact(row, record.get("crc32")):
+                    break
+                self.digests[record["image"]] = record["sha256"]
+                self.count, end = self.count + 1, records.tell()
         records.truncate(end)
-        features.truncate(self.count * row_bytes)
+        features.truncate(self.count * detector.row_bytes)
 
     def add(self, name: str, digest: str, regions: Regions) -> None:
         padded = np.zeros(self._shape, "<f2")
         padded[: len(regions.features)] = regions.features
         if not np.isfinite(padded).all():
             raise DataError(f"{name}: its features are not finite, or too large for float16")
-        record = {"image": name, "sha256": digest}
+        record = {"image": name, "sha256": digest, "crc32": zlib.crc32(padded.tobytes())}
         found = {"boxes": regions.boxes, "concepts": regions.concepts, "scores": regions.scores}
         self._features.write(padded.tobytes())
         self._features.flush()
@@ -71,7 +79,7 @@ def extend_store(
         finished = _require_store(work, detector)
         with (work / RECORDS).open("a+b") as records, (work / FEATURES).open("a+b") as features:
             with FORMAT.parsing(work):
-                writer = StoreWriter(records, features, detector, None if resume else finished)
+                writer = StoreWriter(records, features, detector, finished, resume)
             yield writer
             os.fsync(features.fileno())
             os.fsync(records.fileno())
@@ -85,7 +93,7 @@ def extend_store(
             work.replace(final)
 
 
-def _require_store(folder: Path, detector: DetectorSpec) -> int | None:
+def _require_store(folder: Path, detector: DetectorSpec) -> Any:
     """Returns the count of its finished records."""
     if not is_occupied(folder):
         with new_folder(folder) as empty:

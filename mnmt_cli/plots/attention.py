@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
+from mnmt_cli.formats.similarities import hard_choices
 from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
 from mnmt_cli.plots.canvas import WIDTH, drawable, new_figure
 from mnmt_cli.plots.looks import SURE_SCORE, grid_shape, strongest_looks
@@ -87,9 +88,10 @@ def alignment_figure(trace: Trace) -> Figure:
     assert trace.photo and trace.alignment
     soft = np.array(trace.alignment)
     figure = new_figure(0.15 * len(soft) + 1.1, CELL * soft.shape[1] + 2.2)
-    axes, aligned = figure.add_subplot(), np.flatnonzero(soft.any(axis=1))
+    axes = figure.add_subplot()
     shown = _draw_matrix(axes, soft, trace.photo.concepts, trace.source_pieces, cmap="RdBu", vmin=-1, vmax=1)
-    axes.scatter(soft.argmax(axis=1)[aligned], aligned, s=14, c="white", edgecolors="black", linewidths=0.6)
+    chosen = np.array(hard_choices(soft), float)  # None becomes NaN, which is not drawn
+    axes.scatter(chosen, range(len(soft)), s=14, c="white", edgecolors="black", linewidths=0.6)
     figure.colorbar(shown, label="cosine (dot: hard alignment)", aspect=40)
     return figure
 

@@ -1,6 +1,7 @@
 """Byte-pair encoding through subword-nmt. Every piece but a word's last ends in `@@`."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stderr
@@ -22,6 +23,13 @@ def learn_codes(word_counts: Counter[str], merges: int) -> str:
     if codes.getvalue().count("\n") < 2:
         raise DataError("too little training text to learn BPE from: no pair of letters occurs twice")
     return codes.getvalue()
+
+
+def check_codes(codes: str) -> None:
+    """Raises ValueError where subword-nmt would exit."""
+    header, *merges = codes.rstrip("\n").split("\n")
+    if header != "#version: 0.2" or not merges or not all(re.fullmatch(r"\S+ \S+", merge) for merge in merges):
+        raise ValueError("its BPE codes are not a version line and then pairs of pieces")
 
 
 class Segmenter:

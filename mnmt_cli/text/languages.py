@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from mnmt_cli.text.bpe import check_codes
 from mnmt_cli.text.processing import TextProcessing
 from mnmt_cli.text.vocabulary import Table
+from mnmt_cli.versions import require_type
 
 Direction = tuple[str, str]  # source language, target language
 
@@ -41,6 +43,16 @@ class Languages:
                 self.table.vocabulary(source, target),
             )
         return self._texts[direction]
+
+    def check(self) -> None:
+        """Of what was read from a file, for `Format.parsing` to report."""
+        require_type(self, Languages, "languages")
+        check_codes(self.bpe_codes)
+        if not self.directions or self.longest_sentence < 1:
+            raise ValueError("it has no direction, or no longest sentence")
+        for source, target in self.directions:
+            if not (self.source_pieces.get(source) and self.target_pieces.get(target) and source in self.known_words):
+                raise ValueError(f"it has no vocabulary from {source} to {target}")
 
     def describe_directions(self) -> str:
         return " or ".join(f"from {source} to {target}" for source, target in self.directions)

@@ -27,6 +27,8 @@ class RunFiles:
         for path in present:
             if not self._made(path):
                 raise UsageError(f"{path}: exists and is not from this run; choose another -o, or pass --overwrite")
+        if self.output in present:
+            self.best.unlink(missing_ok=True)  # a kill may have cut `finish` short
         return self.output in present
 
     def save_state(self, position: dict[str, Any], learner: dict[str, Any]) -> None:

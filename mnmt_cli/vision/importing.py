@@ -6,7 +6,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
+from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +23,14 @@ from mnmt_cli.formats.feature_files import (
     read_npz,
     read_photo_npz,
     read_tsv,
+    require_row_size,
 )
 from mnmt_cli.formats.image_lists import read_image_list
-from mnmt_cli.formats.regions import IMPORTED, DetectorSpec, Regions, RegionStore
+from mnmt_cli.formats.regions import IMPORTED, MAX_REGIONS, DetectorSpec, Regions, RegionStore
 from mnmt_cli.formats.store_writer import extend_store
 from mnmt_cli.streams import STANDARD, input_name, is_occupied
+
+_MAPPED_BYTES = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,13 @@ class Import:
             return (read_photo_npz(file, bool(self.objects)) for file in files)
         if suffix == ".npz":
             return read_npz(path, bool(self.objects))
-        return read_npy(path) if suffix == ".npy" else _read_pth(path) if suffix in (".pth", ".pt") else read_tsv(path)
+        return (
+            read_npy(path)
+            if suffix == ".npy"
+            else of_rows(path, _pth_rows(path))
+            if suffix in (".pth", ".pt")
+            else read_tsv(path)
+        )
 
     def _most_regions(self, folder: Path) -> int:
         """Takes a first pass, except over arrays, whose rows are alike."""
@@ -74,7 +85,7 @@ class Import:
             raise UsageError("features from a pipe need --max-regions")
         most = RegionStore(folder).detector.regions if is_occupied(folder) else 1
         for record in self._records():
-            most = max(most, int(np.prod(record.features.shape[:-1])))
+            most = max(most, _count_regions(record))
             if record.name is None:
                 break
         return most
@@ -102,11 +113,14 @@ class Import:
         if self.objects and first.objects is None:
             raise UsageError(f"{input_name(self.path)}: has no labels, so --objects would be ignored")
         settings = {"origin": self.origin, "kind": "grid" if first.features.ndim == 3 else "regions"}
-        return DetectorSpec(IMPORTED, "", slots, first.features.shape[-1], settings, self.objects, self.attributes)
+        spec = DetectorSpec(IMPORTED, "", slots, first.features.shape[-1], settings, self.objects, self.attributes)
+        with parsing(first.where):
+            spec.check_size()
+        return spec
 
     def _regions(self, record: FeatureRecord, spec: DetectorSpec) -> Regions:
         with parsing(record.where):
-            features, count = record.features, len(record.features)
+            features, count = record.features, _count_regions(record)
             if features.shape[-1] != spec.width or features.ndim != 2 + spec.is_grid or not features.size:
                 raise ValueError(f"shaped {features.shape}, where the store's are {spec.width} wide")
             if spec.is_grid:
@@ -134,14 +148,32 @@ class Import:
         return [" ".join(filter(None, words)) for words in zip(attributes, objects, strict=True)]
 
 
+def _count_regions(record: FeatureRecord) -> int:
+    count = prod(record.features.shape[:-1])
+    if count > MAX_REGIONS:
+        raise DataError(f"{record.where}: has {count:,} regions, more than the limit of {MAX_REGIONS:,}")
+    return count
+
+
 def _look_up(record: FeatureRecord, ids: Array, names: Sequence[str], option: str) -> list[str]:
     if ids.max() >= len(names):
         raise DataError(f"{record.where}: has label {ids.max()}, counted from 0, but {option} has {len(names)} lines")
     return [names[index] if index >= 0 else "" for index in ids.astype(int).tolist()]
 
 
-def _read_pth(path: Path) -> Iterator[FeatureRecord]:
-    """fairseq_mmt's one bare tensor, mapped."""
+def _pth_rows(path: Path) -> Iterator[Array]:
+    """fairseq_mmt's one bare tensor. It is mapped afresh for each stretch of rows, or all would stay resident."""
+    tensor = _map_tensor(path)
+    size = prod(tensor.shape[1:]) * tensor.element_size()
+    with parsing(str(path)):
+        require_row_size(size)
+    for row in range(len(tensor)):
+        if row and row % (_MAPPED_BYTES // size) == 0:
+            tensor = _map_tensor(path)
+        yield tensor[row].detach().float().numpy()
+
+
+def _map_tensor(path: Path) -> Any:
     import torch
 
     try:
@@ -149,6 +181,6 @@ def _read_pth(path: Path) -> Iterator[FeatureRecord]:
             tensor = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except Exception as error:  # an unpickler fails in as many ways as bytes can be wrong
         raise DataError(f"{path}: not a tensor that torch 1.6 or later saved") from error
-    if not isinstance(tensor, torch.Tensor) or not tensor.is_floating_point() or tensor.dim() < 2:
+    if not (isinstance(tensor, torch.Tensor) and tensor.is_floating_point() and tensor.dim() > 1 and tensor.numel()):
         raise DataError(f"{path}: must hold one tensor of floats, with a row for each photo")
-    return of_rows(path, (tensor[row].detach().float().numpy() for row in range(len(tensor))))
+    return tensor

@@ -8,14 +8,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mnmt_cli.formats.similarities import Similarities
 from mnmt_cli.text.bpe import MARKER, word_spans
 from mnmt_cli.text.languages import Direction, Languages
 from mnmt_cli.text.moses import moses
 from mnmt_cli.text.processing import TextProcessing
 from mnmt_cli.text.vocabulary import CONTROLS
-from mnmt_cli.versions import fingerprint
-
-Similarities = NDArray[np.float16]  # (regions, pieces)
+from mnmt_cli.versions import fingerprint, require_type
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,15 @@ class WordVectors:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {key: row for row, key in enumerate(self.keys)}
+
+    def check(self) -> None:
+        """Of what was read from a file, for `Format.parsing` to report."""
+        require_type((self.keys, self.english_only), tuple[list[str], bool], "vectors")
+        rows, width = self.matrix.shape
+        if self.unit not in ("piece", "word") or not (rows == len(self.keys) > 0 and width):
+            raise ValueError("its word vectors do not fit their keys")
+        if self.matrix.dtype != np.float16 or not np.isfinite(self.matrix).all():
+            raise ValueError("its word vectors are not finite float16")
 
     def fingerprint(self) -> str:
         return fingerprint([self.unit, self.keys, zlib.crc32(self.matrix.tobytes()), *["en"] * self.english_only])
@@ -84,11 +92,6 @@ def needed_keys(unit: str, languages: Languages, english_only: bool, concept_nam
         pieces = languages.source_pieces[language]
         keys.update(languages.known_words[language] if unit == "word" else source_keys(pieces, unit))
     return sorted(keys.difference(CONTROLS))
-
-
-def hard_choices(soft: Similarities) -> list[int | None]:
-    """The piece that each region takes: the first of its most similar, or none if its row is all zero."""
-    return [int(row.argmax()) if row.any() else None for row in soft]
 
 
 def _concept_text(languages: Languages) -> TextProcessing:

@@ -2,7 +2,9 @@
 
 import json
 import struct
+import zlib
 from collections.abc import Iterator
+from itertools import chain
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,14 @@ from safetensors import SafetensorError, safe_open
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION, Corpus
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.formats.similarities import Similarities, hard_choices
 from mnmt_cli.streams import open_output
 from mnmt_cli.versions import Format, fingerprint
-from mnmt_cli.wra.aligner import Aligner, Similarities, WordVectors, hard_choices
+from mnmt_cli.wra.aligner import Aligner, WordVectors
 
-FORMAT = Format("alignment file", 2, migrations=(lambda header: header | {"english_only": False},))
+FORMAT = Format("alignment file", 3, migrations=(lambda header: header | {"english_only": False}, dict))
 SPLITS = TRAIN, VALIDATION
+_CHECKSUM, _BLOCK = struct.Struct("<I"), 1 << 20
 
 
 class Alignments:
@@ -30,11 +34,15 @@ class Alignments:
         try:
             with FORMAT.parsing(path):
                 file = safe_open(path, "numpy")
-                header = FORMAT.check(json.loads(file.metadata()["mnmt"]), path)
+                stamped = json.loads(file.metadata()["mnmt"])
+                header = FORMAT.check(stamped, path)
+                if stamped["version"] > 2 and not _is_intact(path):
+                    raise ValueError("its checksum differs; run build-wra again")
                 self.vectors = WordVectors(
                     header["unit"], header["keys"], file.get_tensor("vectors"), header["english_only"]
                 )
-                self.inputs: dict[str, str] = header["inputs"]  # fingerprints of the corpus and regions
+                self.vectors.check()
+                self.inputs: dict[str, str] = {part: header["inputs"][part] for part in ("corpus", "regions")}
                 self._rows = {split: file.get_slice(f"{split}.soft") for split in SPLITS}
                 self._bounds = {split: np.append(0, file.get_tensor(f"{split}.ends")) for split in SPLITS}
         except SafetensorError as error:
@@ -59,14 +67,18 @@ def write_alignments(
         *((f"{split}.ends", "I64", ends[split].shape) for split in SPLITS),
         ("vectors", "F16", vectors.matrix.shape),
         *((f"{split}.soft", "F16", (int(ends[split][-1]), slots)) for split in SPLITS),
+        ("crc32", "U8", (_CHECKSUM.size,)),
     ]
     described = {"unit": vectors.unit, "keys": vectors.keys, "english_only": vectors.english_only}
     metadata = FORMAT.stamp(described | {"inputs": inputs})
+    matrices = (np.pad(soft, ((0, slots - len(soft)), (0, 0))).T for _, soft in _align_lines(corpus, store, vectors))
+    header = _safetensors_header(tensors, {"mnmt": json.dumps(metadata)})
     with open_output(path) as stream:
-        stream.write(_safetensors_header(tensors, {"mnmt": json.dumps(metadata)}))
-        stream.writelines(array.tobytes() for array in (*ends.values(), vectors.matrix))
-        for _, soft in _align_lines(corpus, store, vectors):
-            stream.write(np.pad(soft, ((0, slots - len(soft)), (0, 0))).T.tobytes())
+        checksum = 0
+        for part in chain([header], (array.tobytes() for array in chain(ends.values(), [vectors.matrix], matrices))):
+            stream.write(part)
+            checksum = zlib.crc32(part, checksum)
+        stream.write(_CHECKSUM.pack(checksum))
 
 
 def readable_alignments(corpus: Corpus, store: RegionStore, vectors: WordVectors) -> Iterator[str]:
@@ -90,6 +102,15 @@ def input_fingerprints(corpus: Corpus, store: RegionStore) -> dict[str, str]:
         if not any(digests):
             raise DataError(f"{corpus.folder}: no training line has a photo; prepare it with an image list")
     return {"corpus": corpus.fingerprint(), "regions": fingerprint([store.detector.fingerprint(), digests])}
+
+
+def _is_intact(path: Path) -> bool:
+    """The last tensor is the CRC-32 of all that comes before it."""
+    checksum, size = 0, path.stat().st_size - _CHECKSUM.size
+    with path.open("rb") as stream:
+        for start in range(0, size, _BLOCK):
+            checksum = zlib.crc32(stream.read(min(_BLOCK, size - start)), checksum)
+        return stream.read() == _CHECKSUM.pack(checksum)
 
 
 def _align_lines(

@@ -1,0 +1,11 @@
+"""Soft alignment as alignment files and traces hold it, and the hard alignment that follows from it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Similarities = NDArray[np.float16]  # (regions, pieces)
+
+
+def hard_choices(soft: Similarities) -> list[int | None]:
+    """The piece that each region takes: the first of its most similar, or none if its row is all zero."""
+    return [int(row.argmax()) if row.any() else None for row in soft]
