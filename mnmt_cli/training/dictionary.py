@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mnmt_cli.corpus.folder import Pair
-from mnmt_cli.text.bpe import join_pieces
+from mnmt_cli.text.bpe import MARKER
 
 FEWEST_LINES = 3  # that two words must share
 LEAST_DICE = 0.4
@@ -45,10 +45,8 @@ def _occurrences(lines: Iterable[list[str]]) -> tuple[list[str], Any]:
     from scipy.sparse import csr_array
 
     numbers: dict[str, int] = {}
-    rows = [
-        {numbers.setdefault(word.lower(), len(numbers)) for word in join_pieces(pieces) if word.isalnum()}
-        for pieces in lines
-    ]
+    words = (" ".join(pieces).replace(f"{MARKER} ", "").lower().split() for pieces in lines)
+    rows = [{numbers.setdefault(word, len(numbers)) for word in filter(str.isalnum, line)} for line in words]
     columns = [number for row in rows for number in row]
     starts = np.cumsum([0, *map(len, rows)])
     return list(numbers), csr_array((np.ones(len(columns)), columns, starts), shape=(len(rows), len(numbers)))
