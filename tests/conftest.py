@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
-from toy import build_world
+from jobs import PaintDetector, paint
+from toy import COLOURS, build_world
 
 from mnmt_cli.app import main
+from mnmt_cli.translation import region_sources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -104,6 +106,20 @@ def toy_model(world):
     path = world.folder / "toy.pt"
     run_mnmt("train", *world.training_options("hard"), "--set", "epochs=12", "-o", path)
     return path
+
+
+@pytest.fixture
+def detector(monkeypatch):
+    monkeypatch.setattr(region_sources, "matching_detector", (detector := PaintDetector()).load)
+    return detector
+
+
+@pytest.fixture
+def painted(toy_model, detector, tmp_path):
+    """A command that detects the photos roter.png, blauer.png and so on, and names their colour in its output."""
+    for colour in COLOURS:
+        paint(tmp_path / f"photos/{colour}.png", colour)
+    return "translate", "--ckpt", toy_model, "--images", tmp_path / "photos"
 
 
 def pytest_runtest_setup(item):

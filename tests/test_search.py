@@ -1,10 +1,11 @@
+from functools import partial
 from itertools import product
 
 import pytest
 import torch
 
 from mnmt_cli.core.scores import FullScores
-from mnmt_cli.core.search import beam_search
+from mnmt_cli.core.search import beam_search, n_best_search
 from mnmt_cli.text.vocabulary import CONTROLS, END, START
 
 WORDS, OUTPUTS = (3, len(CONTROLS), len(CONTROLS) + 1), len(CONTROLS) + 2
@@ -34,11 +35,11 @@ def mean_score(sentence, tokens):
     return sum(next_scores(sentence, path[:n])[path[n]].item() for n in range(1, len(path))) / (len(path) - 1)
 
 
-def search(limits, beam, also_banned=None):
+def search(limits, beam, also_banned=None, method=beam_search):
     banned = torch.tensor([[token not in (END, *WORDS) for token in range(len(CONTROLS))]]).repeat(len(limits), 1)
     if also_banned is not None:
         banned[also_banned, 3] = True
-    return beam_search(Stub(range(len(limits))), torch.tensor(limits), banned, beam)
+    return method(Stub(range(len(limits))), torch.tensor(limits), banned, beam)
 
 
 def test_a_wide_beam_equals_exhaustive_search():
@@ -49,6 +50,15 @@ def test_a_wide_beam_equals_exhaustive_search():
         best = max(every, key=lambda tokens: mean_score(sentence, tokens))
         assert found.tokens == list(best)
         assert found.score == pytest.approx(mean_score(sentence, best), abs=1e-5)
+
+
+def test_a_wide_beam_lists_the_best_of_exhaustive_search():
+    limits = [3, 1, 4, 2]
+    for sentence, found in enumerate(search(limits, 200, method=partial(n_best_search, count=5))):
+        every = [tokens for length in range(1, limits[sentence] + 1) for tokens in product(WORDS, repeat=length)]
+        every.sort(key=lambda tokens: -mean_score(sentence, tokens))
+        assert [tuple(one.tokens) for one in found] == every[:5]
+        assert [one.score for one in found] == pytest.approx([mean_score(sentence, one) for one in every[:5]], abs=1e-5)
 
 
 def test_a_beam_of_one_is_greedy():

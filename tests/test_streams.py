@@ -3,6 +3,8 @@ import os
 import stat
 import subprocess
 import sys
+import time
+from itertools import count as naturals
 from pathlib import Path
 
 import pytest
@@ -111,3 +113,20 @@ def test_chunks_keep_every_item_in_order(monkeypatch, cut, count):
     parts = list(cut(range(count)))
     assert [item for part in parts for item in part] == list(range(count))
     assert all(1 <= len(part) <= 3 for part in parts)
+
+
+@pytest.mark.parametrize("cut", [chunks.full_chunks, chunks.ready_chunks])
+def test_heavy_items_make_short_chunks_and_little_is_read_ahead(cut):
+    source = naturals()
+    assert next(cut(source, lambda item: 512)) == [0, 1]
+    time.sleep(0.05)
+    assert next(source) <= 5
+
+
+def test_a_steady_trickle_is_not_held_back():
+    def trickle():
+        for item in range(40):
+            yield item
+            time.sleep(chunks.PATIENCE_SECONDS / 2)
+
+    assert len(next(chunks.ready_chunks(trickle()))) < 40

@@ -2,15 +2,14 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toy import sets, write
+from jobs import start
+from toy import COLOURS, sets, write
 
 from mnmt_cli.translation import chunks
 
@@ -23,11 +22,6 @@ def command(toy_model):
 @pytest.fixture(scope="module")
 def with_regions(command, world):
     return *command, "--regions", world / "regions", "--image-list", world / "test.images"
-
-
-def start(*arguments):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([sys.executable, "-m", "mnmt_cli", *arguments], bufsize=0, env={"LC_ALL": "C"}, **pipes)
 
 
 def test_blank_lines_stay_and_photos_do_not_shift(mnmt, with_regions, world, monkeypatch):
@@ -87,6 +81,53 @@ def test_a_lone_line_is_answered_at_once_and_a_closed_pipe_is_quiet(command):
         process.stdout.close()
         process.stdin.write(b"A dog sleeps.\n")
         assert (process.wait(60), process.stderr.read()) == (141, b"")
+
+
+def test_a_list_that_is_held_open_is_read_a_line_at_a_time(mnmt, with_regions, world):
+    english, names = world.lines("test.en"), world.lines("test.images")
+    expected = mnmt(*with_regions, "-i", world / "test.en").lines
+    reading, writing = os.pipe()
+    with start(*with_regions, "--image-list", f"/dev/fd/{reading}", pass_fds=[reading]) as process:
+        for caption, name, translation in zip(english[:5], names, expected, strict=False):
+            os.write(writing, f"{name}\n".encode())
+            process.stdin.write(f"{caption}\n".encode())
+            assert process.stdout.readline().decode() == f"{translation}\n"
+        process.stdin.write(b"A dog sleeps.\n")  # its photo never comes
+        process.terminate()
+        assert (process.wait(60), process.stderr.read()) == (143, b"")
+    os.close(reading)
+    os.close(writing)
+
+
+@pytest.mark.parametrize("lines", [1, 7, 64])
+def test_a_line_translates_alike_whatever_is_beside_it(mnmt, with_regions, world, monkeypatch, lines):
+    english = world.lines("test.en")
+    expected = mnmt(*with_regions, stdin="\n".join(english)).lines[::2]
+    english[1::2] = ["A dog and a bird and a fish waits here"] * 30
+    monkeypatch.setattr(chunks, "CHUNK_LINES", lines)
+    assert mnmt(*with_regions, stdin="\n".join(english)).lines[::2] == expected
+
+
+def test_scores_are_the_mean_log_probability(mnmt, command, tmp_path):
+    (line,) = mnmt(*command, "--scores", "--trace", tmp_path / "trace", stdin="A dog sleeps.").lines
+    trace, (text, score) = json.loads((tmp_path / "trace").read_text()), line.split("\t")
+    assert text == trace["translation"] and len(trace["words"]) == 5  # a piece each, and then the end
+    assert float(score) == pytest.approx(trace["log_probability"] / 6, abs=1e-4)
+    assert mnmt(*command, "--scores", stdin="\n12\n").lines == ["\t", "12\t"]
+
+
+@pytest.mark.parametrize("beam", [1, 5])
+def test_an_n_best_list_starts_with_the_plain_translation(mnmt, command, beam):
+    text, options = "A dog sleeps.\nA bird jumps. 12. A fish waits here.\n\n", (*command, "--beam", beam)
+    rows = [line.split("\t") for line in mnmt(*options, "--nbest", 4, stdin=text).lines]
+    assert ["\t".join(row[:2]) for row in rows] == mnmt(*options, "--scores", stdin=text).lines
+    assert [row[0] for row in rows] == mnmt(*options, stdin=text).lines and rows[2] == [""] * 8
+    for row in rows[:2]:
+        scores = list(map(float, row[1::2]))
+        assert len(set(row[::2])) == 4 and scores == sorted(scores, reverse=True)
+    assert all("Vogel" in one and "12" in one and "Fisch" in one for one in rows[1][::2])
+    if beam == 5:  # with no photo the colour is open
+        assert set(rows[0][::2]) == {f"Ein {colour} Hund schläft." for colour in COLOURS}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -57,7 +57,7 @@ def _members(raw: str, where: str) -> tuple[tuple[str, Any], ...]:
             raise DataError(
                 f"{where}: the JSON object does not end on its line; it is cut short, or indented (jq -c . joins it)"
             ) from error
-        if raw[error.pos - 1 : error.pos + 1] == "}\r":
+        if raw[: error.pos].endswith("}\r"):
             raise DataError(f"{where}: its lines end in CR alone; save it with LF or CRLF line ends") from error
         raise DataError(f"{where}: not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})") from error
     except RecursionError as error:

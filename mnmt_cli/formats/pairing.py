@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,12 +34,10 @@ class Pairing:
     def pair(self, lines: Iterable[Line], text_name: str) -> Iterator[tuple[Line, Photo | None]]:
         remaining, photos, paired = iter(lines), iter(self.photos if self.origin else cycle(self.photos)), 0
         for line in remaining:
-            for photo in photos:
-                yield line, photo
-                paired += 1
-                break
-            else:
+            if not (own := list(islice(photos, 1))):
                 raise self._unequal(text_name, paired + 1 + sum(1 for _ in remaining), paired)
+            yield line, own[0]
+            paired += 1
         if self.origin and (spare := sum(1 for _ in photos)) and paired:
             raise self._unequal(text_name, paired, paired + spare)
 

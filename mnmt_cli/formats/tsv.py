@@ -10,13 +10,15 @@ from itertools import chain
 from pathlib import Path
 
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.formats.records import IMAGE_FIELD, MAX_RECORD_BYTES, Candidate, Fields, Row, check_caption
+from mnmt_cli.formats.records import MAX_RECORD_BYTES, Candidate, Fields, Row, check_caption
 from mnmt_cli.streams import input_name, read_lines
 
+MAX_RECORD_LINES = 100_000
 _INSIDE = r'(?:[^"]++|"")*+'
 _CELL = re.compile(rf'(?:"(?P<quoted>{_INSIDE})"|(?P<open>"{_INSIDE}\Z)|[^\t]*)(?=\t|\Z)')
-_STILL_OPEN = re.compile(_INSIDE)
 _FORMULA = "=", "+", "-", "@"
+_NEEDS_TABS = "columns must be separated by tabs; "
+_NEEDS_HEADER = "the first line must be the header, unless you pass --no-header; "
 
 
 @dataclass
@@ -41,13 +43,11 @@ class Tsv:
         if self.has_header:
             self.fields.require_free(self._added(), names, where)
             self.header = "\t".join([raw, *map(_quoted, self._added())])
-            other = len(names) == 1 and re.search("[,;|]", raw)
-            hint = "columns must be separated by tabs; " if other else "the first line must be the header, "
-            hint += "" if other else "unless you pass --no-header; "
+            hint = _NEEDS_TABS if len(names) == 1 and re.search("[,;|]", raw) else _NEEDS_HEADER
         else:
             names, hint, records = [str(n) for n in range(1, len(names) + 1)], "", chain([first], records)
         text, image = self.fields.find_text(names, where, hint), self.fields.find_image(names, where)
-        if image is None and self.fields.image not in (None, "", IMAGE_FIELD):
+        if image is None and self.fields.image:
             raise DataError(f"{where}: has no column {self.fields.image!r}, which --image-field names")
         for number, raw, cells in records:
             caption = check_caption(cells[text], f"{input_name(path)}, line {number}")
@@ -102,30 +102,34 @@ class _Splitter:
             return line, plain if len(cells) != self._width == len(plain) else cells
         if self._width == 1:
             raise DataError(f"{where}: a quote is not closed on its line; for one column, use --format text")
-        if len(plain) == self._width and self._whole_row_follows():
+        following = self._peek() if len(plain) == self._width else ""
+        if following is None:
             return line, plain
-        lines, size = [line], len(line.encode())
-        while is_open:
-            if not (numbered := self._next()):
-                raise DataError(f"{where}: a cell opens with a quote that is never closed")
-            lines.append(more := numbered[1])
-            if (size := size + len(more.encode()) + 1) > MAX_RECORD_BYTES:
-                raise DataError(f"{where}: a quoted cell runs past the limit of {MAX_RECORD_BYTES:,} bytes")
-            if not _STILL_OPEN.fullmatch(more):
-                is_open = _cells(f'"{more}')[1]
-        raw = "\n".join(lines)
-        cells = _cells(raw)[0]
-        if sum(match[0].count("\n") for match in _matches(raw) if match["quoted"]) < len(lines) - 1:
+        if following.count("\t") + 1 != self._width:  # the rest of a cell with a line break has too few tabs
+            return self._joined(line, where)
+        if len(_spanning_cells(f"{line}\n{following}")) == self._width:
+            raise DataError(f"{where}: cannot tell whether its opening quote is text, or joins it to the next line")
+        return line, plain
+
+    def _joined(self, first: str, where: str) -> tuple[str, list[str]]:
+        lines, size, is_open = [first], len(first.encode()), True
+        while is_open and (numbered := self._next()):
+            lines.append(line := numbered[1])
+            if (size := size + len(line.encode()) + 1) > MAX_RECORD_BYTES or len(lines) > MAX_RECORD_LINES:
+                limits = f"{MAX_RECORD_BYTES:,} bytes or {MAX_RECORD_LINES:,} lines"
+                raise DataError(f"{where}: a quoted cell runs past the limit of {limits}")
+            is_open = _cells(f'"{line}')[1]
+        if not (cells := _spanning_cells(raw := "\n".join(lines))) or is_open:
             raise DataError(f"{where}: a cell opens with a quote that is never closed")
         return raw, cells
 
-    def _whole_row_follows(self) -> bool:
-        """Or nothing does. The rest of a cell with a line break has too few tabs."""
+    def _peek(self) -> str | None:
+        """The next line that is not blank."""
         seen: list[tuple[int, str]] = []
-        while (numbered := self._next()) and self._is_blank(numbered[1]) and len(seen) < 1000:
+        while (numbered := self._next()) and self._is_blank(numbered[1]) and len(seen) < MAX_RECORD_LINES:
             seen.append(numbered)
         self._unread += reversed([*seen, *filter(None, [numbered])])
-        return not numbered or numbered[1].count("\t") + 1 == self._width
+        return numbered[1] if numbered else None
 
     def _is_blank(self, line: str) -> bool:
         """In a table of one column it is an empty caption, and with tabs it is an empty row."""
@@ -149,6 +153,12 @@ def _cells(record: str) -> tuple[list[str], bool]:
         cells.append(match[0] if match["quoted"] is None else match["quoted"].replace('""', '"'))
         is_open = bool(match["open"])
     return cells, is_open
+
+
+def _spanning_cells(record: str) -> list[str]:
+    """Empty unless every line break is inside a quoted cell."""
+    is_quoted = all(match["quoted"] for match in _matches(record) if "\n" in match[0])
+    return _cells(record)[0] if is_quoted else []
 
 
 def _quoted(cell: str) -> str:

@@ -64,10 +64,11 @@ class Job:
         """identity: all else that decides the output, by the names that a refusal gives"""
         source = self._source
         source.read_ahead()
-        stopped = self._results.begin(identity | {"the input": source.digest, "the header": source.header or ""})
+        stopped = self._results.begin(identity | {"the input": source.digest})
         if source.count and source.pairing.names_photos and not self._screen.lenient:
             self._check_photos(stopped.records, source.count)
         pairs = iter(source)
+        self._text_digest.update(ascii(source.header).encode())
         if stopped.records:
             self._pass_finished(pairs, stopped)
         elif source.header is not None:

@@ -16,7 +16,6 @@ from mnmt_cli.shards import Shard
 from mnmt_cli.streams import STANDARD, input_name, is_regular
 
 Pair = tuple[Row, Photo | None]
-PATIENCE_RECORDS = 1000  # that a pipe of JSON Lines may send before one has the image field
 
 
 class Input:
@@ -67,8 +66,9 @@ class Input:
         else:
             seen = list(islice(self._rows, 1))
             self._rows = chain(seen, self._rows)
-        patience = PATIENCE_RECORDS if isinstance(self.form, JsonLines) and not self._is_whole else 0
-        return RecordPairing(options, self.form.fields.image, any(row.image is not None for row in seen), patience)
+        has_field = any(row.image is not None for row in seen)
+        may_gain_field = isinstance(self.form, JsonLines) and not self._is_whole
+        return RecordPairing(options, self.form.fields.image, has_field, may_gain_field)
 
 
 def row_bytes(row: Row) -> bytes:

@@ -94,7 +94,7 @@ class _Saved:
     def begin(self, identity: dict[str, Any]) -> Position:
         self._identity, state = json.loads(json.dumps(identity)), self.scratch / STATE
         if state.exists() and not self._restart:
-            with suppress(KeyError, TypeError, ValueError):
+            with suppress(KeyError, TypeError, ValueError, AttributeError):
                 return self._pick_up(json.loads(state.read_bytes()))
             say(f"{self.scratch} is damaged; starting again")
         state.unlink(missing_ok=True)
@@ -119,9 +119,7 @@ class _Saved:
     def _pick_up(self, state: dict[str, Any]) -> Position:
         if state["version"] != FORMAT.version:
             raise self.changed("mnmt's version")
-        pairs = (
-            (key, value, state["identity"][key]) for key, value in self._identity.items() if key in state["identity"]
-        )
+        pairs = ((key, value, state["identity"].get(key)) for key, value in self._identity.items())
         if differing := [key for key, now, then in pairs if None not in (now, then) and now != then]:
             raise self.changed(", ".join(differing))
         for part, size, checksum in zip(self._parts, state["sizes"], state["checksums"], strict=True):

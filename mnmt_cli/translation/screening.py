@@ -43,19 +43,18 @@ class Screen:
         while self._folder and self._folder in home.parents and not os.path.lexists(home):
             home = home.parent
         suffixes = {*SUFFIXES, *UNREADABLE_SUFFIXES, photo.suffix.lower()}
-        return None if any(_is_readable(path) for path in _files(home) if path.suffix.lower() in suffixes) else home
+        files = _files(home, nested=self._folder is not None)
+        return None if any(_is_readable(path) for path in files if path.suffix.lower() in suffixes) else home
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path, nested: bool) -> Iterator[Path]:
     """Lazily, as a share may hold millions. Links to folders are followed one deep."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith("."):
                 continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from _files(Path(entry))
-            elif entry.is_dir():
-                yield from Path(entry).iterdir()
+            if nested and entry.is_dir():
+                yield from _files(Path(entry), nested=not entry.is_symlink())
             else:
                 yield Path(entry)
 

@@ -1,0 +1,145 @@
+"""translate when it is killed, fed without end, or given too much."""
+
+import json
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from itertools import cycle, islice, product
+from pathlib import Path
+from random import Random
+
+import pytest
+from PIL import Image
+
+from mnmt_cli.app import main
+from mnmt_cli.commands.demo import SAMPLES, sample_photo
+from mnmt_cli.translation import chunks
+from mnmt_cli.vision import owlvit
+
+pytestmark = pytest.mark.slow
+MEGABYTE = 1 << 20
+
+
+def run_job(arguments, piped):
+    """The real command with shorter chunks, in a process that has already imported its libraries."""
+    if piped:
+        reading, writing = os.pipe()
+        os.write(writing, piped)
+        os.close(writing)
+        os.dup2(reading, 0)
+    chunks.CHUNK_LINES, sys.argv = 128, ["mnmt", *map(str, arguments)]
+    main()
+
+
+def test_twenty_kills_each_end_with_the_uninterrupted_bytes(tmp_path):
+    """With the bundled model and its detector; from a file and a pipe; with the cache empty, full and off."""
+    owlvit.download()
+    random, out, cache = Random(0), tmp_path / "out", tmp_path / "cache"
+    for number, (package, name, _) in enumerate(SAMPLES * 2):
+        Image.open(sample_photo(package, name)).rotate(number).save(tmp_path / f"{number}.jpg")
+    words = product(["A man", "Two young girls", "A dog", "People"], ["by a lake", "with a red flower"], range(14))
+    records = [
+        {"text": f"{who} {where} at gate {n}.", "image": f"{i // 20}.jpg"} for i, (who, where, n) in enumerate(words)
+    ]
+    (tmp_path / "in").write_text(text := "".join(f"{json.dumps(record)}\n" for record in records))
+    job = "translate", "--format", "jsonl", "--scores", "--images", tmp_path, "--cache-dir", cache
+    job = *job, "-o", out / "de.gz", "--trace", out / "trace"
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "mnmt_cli.translation.job", "transformers.models.owlvit.modeling_owlvit"])
+
+    def run(piped, cached, seconds=None):
+        options = [] if piped else ["-i", tmp_path / "in"]
+        arguments = *job, *options, "--cache-size", 0 if cached == "off" else 100
+        (process := context.Process(target=run_job, args=(arguments, piped and text.encode()))).start()
+        started = time.monotonic()
+        process.join(seconds)
+        process.kill()
+        process.join()
+        assert process.exitcode == 0 or (seconds is not None and process.exitcode == -9)
+        return time.monotonic() - started
+
+    def outputs():
+        return {path.name: path.read_bytes() for path in out.iterdir() if path.name in ("de.gz", "trace")}
+
+    out.mkdir()
+    lasts = {"empty": run(False, "empty"), "full": run(False, "full")}
+    whole, kills, resumed = outputs(), 0, 0
+    for piped, cached in islice(cycle(product([False, True], ["empty", "full", "off", "full"])), 60):
+        shutil.rmtree(out)
+        out.mkdir()
+        if cached == "empty":
+            shutil.rmtree(cache)
+        run(piped, cached, random.uniform(0, lasts.get(cached, lasts["empty"])))
+        assert outputs().items() <= whole.items()
+        if sorted(path.name for path in out.iterdir()) != sorted(whole):
+            kills, resumed = kills + 1, resumed + (out / "de.gz.partial/state.json").exists()
+            run(piped, cached)
+        assert outputs() == whole and len(list(out.iterdir())) == 2
+        if kills == 20:
+            break
+    print(f"{kills} kills, {resumed} with saved work")
+    assert kills == 20 and resumed >= 3
+
+
+def bare(home, *arguments, **streams):
+    """As cron starts it. The tree under test is the current folder, as no variable may name it."""
+    command = "env", "-i", "PATH=/usr/bin:/bin", f"HOME={home}", sys.executable, "-m", "mnmt_cli", "translate"
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+    return subprocess.Popen([*command, *map(str, arguments)], cwd=Path(__file__).parents[2], **pipes)
+
+
+def feed(process, blocks):
+    def write():
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.writelines(blocks)
+
+    threading.Thread(target=write, daemon=True).start()
+
+
+def peak_megabytes(process):
+    (line,) = (line for line in Path(f"/proc/{process.pid}/status").read_text().splitlines() if "VmHWM" in line)
+    return int(line.split()[1]) / 1024
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_hundred_thousand_lines_go_through_a_pipe_in_order_and_in_flat_memory(toy_model, world, tmp_path):
+    """Every line has a photo, a number and a word of its own, so that nothing can be remembered for free."""
+    spelling = str.maketrans("0123456789", "dogbirfshl")
+    (tmp_path / "list").write_text("".join(f"test{n % 60}.jpg\n" for n in range(100_000)))
+    options = "--ckpt", toy_model, "--regions", world / "regions", "--image-list", tmp_path / "list"
+    with bare(tmp_path, *options) as process:
+        feed(process, (f"A dog {str(n).translate(spelling)} sleeps. #{n}\n".encode() for n in range(100_000)))
+        peaks = []
+        for number, line in enumerate(process.stdout):
+            assert f"#{number}".encode() in line.split()
+            if number in (20_000, 95_000):
+                peaks.append(peak_megabytes(process))
+        assert (number, process.wait(), process.stderr.read()) == (99_999, 0, b"")
+    print(f"peak MB after 20,000 and 95,000 lines: {peaks}")
+    assert peaks[1] < peaks[0] * 1.05
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in other units")
+@pytest.mark.parametrize(
+    ("form", "start", "repeated"),
+    [
+        ("text", b"", b"x"),
+        ("jsonl", b'{"text": "a", "b": "', b"x"),
+        ("tsv", b"text\tb\na\t", b"x"),
+        ("tsv", b'text\tb\na\t"', b'a ""b"" c\n'),
+        ("tsv", b'text\tb\na\t"', b"\n"),
+    ],
+)
+def test_an_endless_line_or_record_is_refused(toy_model, tmp_path, form, start, repeated):
+    with bare(tmp_path, "--ckpt", toy_model, "--format", form) as process:
+        feed(process, (repeated * MEGABYTE if number else start for number in range(10**6)))
+        message = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    print(f"{usage.ru_utime + usage.ru_stime:.1f} processor seconds, {usage.ru_maxrss // 1024} MB")
+    assert os.waitstatus_to_exitcode(status) == 3 and b"limit of" in message and message.count(b"\n") == 1
+    assert usage.ru_maxrss < 4 * MEGABYTE
