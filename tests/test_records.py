@@ -117,7 +117,13 @@ def test_records_name_files_under_the_folder(mnmt, refused, painted, tmp_path, m
     options = "--format", "jsonl", "--bad-photos", policy
     monkeypatch.chdir(tmp_path / "photos")
     for command in (painted, painted[:3]):
-        for name in ("../outside.png", "a/../../outside.png", " ../../x", str(tmp_path / "outside.png")):
+        for name in (
+            "../outside.png",
+            "a/../../outside.png",
+            " ../../x",
+            "..\\outside.png",
+            str(tmp_path / "outside.png"),
+        ):
             assert "is outside" in refused(*command, *options, stdin=jsonl({"text": DOG, "image": name}))
         inside = jsonl({"text": DOG, "image": str(tmp_path / "photos/blauer.png")})
         assert translations(mnmt(*command, *options, stdin=inside)) == [BLUE]
