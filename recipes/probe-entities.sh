@@ -11,4 +11,7 @@ for line in sys.stdin:
     value = json.loads(line)[sys.argv[1]]
     print(value if isinstance(value, str) else " ".join(value))' "$1" <"$entities"
 }
-field words | mnmt probe --image-list <(field image) "$@"
+names=$(mktemp)
+trap 'rm "$names"' EXIT
+field image >"$names"
+field words | mnmt probe --image-list "$names" "$@"
