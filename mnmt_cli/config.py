@@ -48,9 +48,17 @@ def _read_preset(name: str) -> dict[str, Any]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return {key: check_setting(key, value) for key, value in tomllib.loads("\n".join(read_lines(path))).items()}
-    except ValueError as error:
-        raise DataError(f"{path}: {error}") from error
+        settings = tomllib.loads("\n".join(read_lines(path)))
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path}: not TOML: {error}") from error
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            raise DataError(f"{path}: settings stand under no heading; remove [{key}]")
+        try:
+            settings[key] = check_setting(key, value)
+        except ValueError as error:
+            raise DataError(f"{path}: {key} = {value!r}: {error}") from error
+    return settings
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

@@ -27,7 +27,9 @@ class Format:
         """The content without its stamp and as the current version has it, if it is of this format."""
         if not isinstance(content, dict) or content.get("format") != f"mnmt {self.name}":
             raise DataError(f"{where}: not an mnmt {self.name}")
-        if content.get("version") not in range(1, self.version + 1):
+        if type(content.get("version")) is not int or content["version"] < 1:
+            raise DataError(f"{where}: damaged {self.name} (its version is {content.get('version')!r})")
+        if content["version"] > self.version:
             raise DataError(
                 f"{where}: {self.name} version {content.get('version')}, "
                 f"but this mnmt reads up to version {self.version}; upgrade mnmt"

@@ -67,11 +67,13 @@ def test_any_lines_give_as_many(mnmt, toy_model, cases):
     check()
 
 
-def test_a_damaged_store(mnmt, toy_model, small, seeds):
+def test_a_damaged_store(mnmt, toy_model, small, seeds, tmp_path):
+    features = write(tmp_path / "f.tsv", [tsv_line("a", FEATURES[0], False)])
     for random in seeds(2):
         with copied(small) as store:
             spoil_file(store / random.choice(["store.json", "regions.jsonl"]), random)
             survives(mnmt, "info", store)
+            survives(mnmt, "extract-regions", "--import", features, "-o", store)
             translated(mnmt, toy_model, store)
 
 

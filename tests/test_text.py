@@ -92,7 +92,7 @@ def test_capitals_on_ordinary_words_mark_no_names(typed):
         ("a dog ,runs ,and sits", ["a dog , runs , and sits"]),
         ("a dog(red)", ["a dog ( red )"]),
         ("a dog runs.a cat", ["a dog runs .", "a cat"]),
-        ("a dog runs... a cat", ["a dog runs <copy1>", "a cat"]),
+        ("a dog runs... a cat", ["a dog runs .", "a cat"]),
         ("😀 a dog🐶", ["<copy1>", "a dog", "<copy1>"]),
         ("a dog runs :-) #cat", ["a dog runs", "<copy1>"]),
         ("a dog" + "!" * 400, ["a dog ! ! !"]),
@@ -100,6 +100,13 @@ def test_capitals_on_ordinary_words_mark_no_names(typed):
 )
 def test_known_words_are_freed_from_what_is_typed_around_them(typed, expected):
     assert words(typed) == expected
+
+
+@pytest.mark.parametrize(("typed", "written"), [("…", "..."), ("..", ".."), ("......", "...")])
+def test_an_ellipsis_is_read_as_a_full_stop_and_written_back(typed, written):
+    assert words(f"a dog runs{typed} a cat") == ["a dog runs .", "a cat"]
+    assert echo(f"a dog runs{typed} a cat") == f"a dog runs{written} a cat"
+    assert TEXT.decode(["Hund"], TEXT.encode(f"a dog{typed}")[0]) == f"Hund{written}"
 
 
 def test_a_german_apostrophe_stays_in_its_word():

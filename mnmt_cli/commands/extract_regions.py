@@ -8,6 +8,7 @@ from mnmt_cli.commands.options import Arithmetic, DetectorDir, DetectorWeights, 
 from mnmt_cli.console import say
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.streams import read_lines, require_stdin_once
+from mnmt_cli.text.moses import tidy
 
 if TYPE_CHECKING:
     from mnmt_cli.formats.regions import DetectorSpec
@@ -149,7 +150,7 @@ def _refuse(beside: str, **options: object) -> None:
 
 
 def _read_queries(path: Path) -> list[str]:
-    names = [" ".join(line.split()) for line in read_lines(path) if line.strip()]
+    names = list(filter(None, map(tidy, read_lines(path))))
     if not names:
         raise DataError(f"{path}: has no names")
     return list(dict.fromkeys(names))
@@ -163,7 +164,7 @@ def _read_labels(objects: Path | None, attributes: Path | None) -> tuple[list[st
 
 def _read_numbered(path: Path) -> list[str]:
     """A name for each id, so every line counts. Of comma-separated synonyms, the first is kept."""
-    names = [" ".join(line.partition(",")[0].split()) for line in "\n".join(read_lines(path)).rstrip().split("\n")]
+    names = [tidy(line.partition(",")[0]) for line in "\n".join(read_lines(path)).rstrip().split("\n")]
     if "" in names:
         raise DataError(f"{path}, line {names.index('') + 1}: has no name, and a line's place is its id")
     return names

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.image_lists import in_folder, read_image_list
-from mnmt_cli.streams import input_name, read_lines, require_equal_counts
+from mnmt_cli.formats.parallel_text import Extent
+from mnmt_cli.streams import input_name, read_lines
 from mnmt_cli.text.languages import Direction
 
 MAX_LINE_BYTES = 10_000
@@ -38,15 +39,17 @@ class SplitFiles:
         if self.image_list:
             paths.append(self.image_list)
             sides.append(_image_names(self.image_list, photos, allow_missing_photos))
-        counts, has_text = [0] * len(paths), False
+        extents, has_text = list(map(Extent, paths)), False
         for row in zip_longest(*sides):
-            counts = [count + (line is not None) for count, line in zip(counts, row, strict=True)]
+            for extent, line in zip(extents, row, strict=True):
+                if line is not None:
+                    extent.add(line)
             if None not in row:
                 pair = RawPair(row[0], row[len(texts) - 1], row[-1] if self.image_list else "", self.direction)
                 has_text |= bool(pair.source.strip() and pair.target.strip())
                 yield pair
-        for path, count in zip(paths, counts, strict=True):
-            require_equal_counts(paths[0], counts[0], path, count)
+        for extent in extents[1:]:
+            extents[0].require_equal(extent)
         if not has_text:
             raise DataError(
                 f"{' and '.join(map(input_name, texts))}: no line has text{' on both sides' * bool(self.source)}"

@@ -175,7 +175,7 @@ class RegionStore:
         data = os.pread(self._features, size, row * size)
         if len(data) < size or not (self._verified[row] or (is_intact(data, checksum) and _is_finite(data))):
             raise DataError(
-                f"{self.folder}: damaged {FORMAT.name} (the features of {name} are not as they were written)"
+                f"{self.folder}: damaged {FORMAT.name} (the features of {name} have changed); make it again"
             )
         self._verified[row] = True
         return np.frombuffer(data, "<f2").reshape(-1, self.detector.width)[:count]

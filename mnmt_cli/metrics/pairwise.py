@@ -12,7 +12,7 @@ from typing import Any
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import input_name, read_lines
-from mnmt_cli.versions import Format, fingerprint
+from mnmt_cli.versions import Format, fingerprint, require_type
 
 KEY_FORMAT = Format("pairwise key", 1)
 TIE = "same"
@@ -39,6 +39,7 @@ def tally(sheet: Path, key: Path) -> dict[str, Any]:
     with KEY_FORMAT.parsing(key):
         content = KEY_FORMAT.check(json.loads("\n".join(read_lines(key, 1 << 26))), key)
         (first, second), swapped = content["systems"], {item["name"]: item["swapped"] for item in content["items"]}
+        require_type(([first, second], swapped), tuple[list[str], dict[str, bool]], "key")
     verdicts = _read_verdicts(sheet)
     if strangers := verdicts.keys() - swapped.keys():
         raise DataError(f"{input_name(sheet)}: item {min(strangers)} is not in {key}; they are from different draws")

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Protocol
 
 from mnmt_cli.errors import DataError, MnmtError, UsageError
+from mnmt_cli.formats.parallel_text import Extent
 from mnmt_cli.metrics.meteor import Meteor, MeteorData
 from mnmt_cli.metrics.protocols import multi30k_lines, require_same_form
-from mnmt_cli.streams import input_name, read_lines, require_equal_counts
+from mnmt_cli.streams import input_name, read_lines
 
 MAX_LINE_BYTES = 10_000  # TER's time grows faster than the square of a line's length
 METRICS, LOWER_IS_BETTER = ("bleu", "meteor", "chrf", "ter"), {"ter"}
@@ -88,7 +89,7 @@ class Scorer:
     def counts(self, hypotheses: Path) -> dict[str, Counts]:
         outputs = list(read_lines(hypotheses, MAX_LINE_BYTES))
         for path, lines in zip(self._paths, self._references, strict=True):
-            require_equal_counts(hypotheses, len(outputs), path, len(lines))
+            Extent.of(hypotheses, outputs).require_equal(Extent.of(path, lines))
             if not any(line.strip() for line in lines):
                 raise DataError(f"{input_name(path)}: has no text to score against")
             require_same_form((outputs, lines), (input_name(hypotheses), input_name(path)), self._protocol)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mnmt_cli.errors import DataError
-from mnmt_cli.streams import read_lines, require_equal_counts
+from mnmt_cli.formats.parallel_text import Extent
+from mnmt_cli.streams import read_lines
+from mnmt_cli.text.moses import tidy
 
 # For each English word, how its German and its French translations begin.
 _STARTS = {
@@ -51,10 +53,10 @@ def built_in_masking(kind: str, language: str, sources: Sequence[str]) -> Maskin
 
 def keyed_masking(kind: str, key: Path, source: Path, lines: int) -> Masking:
     """Li et al.'s (2022) answer keys: `-1`, or for each hidden word its accepted forms joined by `/`."""
-    entries = [line.lower().split() for line in read_lines(key)]
-    require_equal_counts(source, lines, key, len(entries))
+    entries = [tidy(line).lower() for line in read_lines(key)]
+    Extent(source, lines, lines).require_equal(Extent.of(key, entries))
     answers = [
-        [f"(?:{'|'.join(map(re.escape, filter(None, one.split('/'))))})$" for one in line if one != "-1"]
+        [f"(?:{'|'.join(map(re.escape, filter(None, one.split('/'))))})$" for one in line.split() if one != "-1"]
         for line in entries
     ]
     if not any(answers):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from mnmt_cli.text.bpe import MARKER, Segmenter, word_spans
 from mnmt_cli.text.copying import STAND_IN, Lexicon, Verbatim
 from mnmt_cli.text.moses import moses, tidy
-from mnmt_cli.text.sentences import ENDS, join_lists, split_long, split_sentences
+from mnmt_cli.text.sentences import ELLIPSES, ENDS, join_lists, split_long, split_sentences
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
 
 LONGEST_WORD = 64  # characters; a longer one is copied
@@ -21,6 +21,7 @@ class Sentence:
 
     pieces: list[str]
     copies: list[tuple[str, str]]
+    ellipsis: str = ""  # which the pieces have as a full stop: a model would make up the rest
 
     @property
     def has_words(self) -> bool:
@@ -87,6 +88,8 @@ class TextProcessing:
             word = token.lower()
             if copied:
                 yield from filter(None, (before, next(copies), after))
+            elif not word.strip("."):
+                yield word[:3]
             elif word.endswith(".") and len(word) > 3 and word[:-1].isalpha() and word not in self._known:
                 yield from (word[:-1], ".")  # before lower case, Moses takes a full stop for an abbreviation's
             else:
@@ -111,8 +114,9 @@ class TextProcessing:
             yield from split_long(part, is_copy, len(COPIES))
 
     def _sentence(self, words: list[str]) -> Sentence:
-        sentence = Sentence([], [])
-        for word in words:
+        trails_off = words[-1] in ELLIPSES and self.can_spell(".")
+        sentence = Sentence([], [], words[-1] * trails_off)
+        for word in [*words[:-1], "."] if trails_off else words:
             pieces = self._pieces_of(word)
             if not pieces:
                 pieces = [COPIES[len(sentence.copies)]]
@@ -132,4 +136,7 @@ def restore_words(pieces: Sequence[str], source: Sentence) -> list[Word]:
         elif text in waiting:
             words.append(Word(waiting.pop(text), positions, copied=True))
     end = len(words) - (bool(words) and words[-1].text in ENDS)
-    return words[:end] + [Word(text, range(0), copied=True) for text in waiting.values()] + words[end:]
+    ending = (
+        [Word(source.ellipsis, words[end].positions if words[end:] else range(0))] if source.ellipsis else words[end:]
+    )
+    return words[:end] + [Word(text, range(0), copied=True) for text in waiting.values()] + ending

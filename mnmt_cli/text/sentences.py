@@ -5,7 +5,8 @@ from itertools import accumulate, groupby, islice
 
 from mnmt_cli.text.copying import Verbatim
 
-ENDS = {".", "!", "?", "..."}
+ELLIPSES = {"..", "..."}
+ENDS = {".", "!", "?", *ELLIPSES}
 _PAUSES = {",", ";", ":"}
 _CLOSERS = ENDS | _PAUSES | {")"}
 _MOST_MARKS = 3  # in a row; more only derail a model
