@@ -63,7 +63,6 @@ class Checkpoint:
 
     def describe(self) -> dict[str, Any]:
         languages, vectors, epochs = self.languages, self.vectors, self.history["epochs"]
-        best = next(epoch for epoch in epochs if epoch["epoch"] == self.history["best_epoch"])
         return FORMAT.stamp(
             {
                 "from": languages.directions[0][0],
@@ -78,7 +77,7 @@ class Checkpoint:
                 "vectors": vectors
                 and {"unit": vectors.unit, "count": len(vectors.keys), "width": vectors.matrix.shape[1]},
                 "settings": {k: v for k, v in self.config.settings().items() if not self.config.why_ignored(k)},
-                "training": self.history | {"epochs": epochs[-1]["epoch"], "val_bleu": best["val_bleu"]},
+                "training": self.history | {"epochs": epochs[-1]["epoch"], "val_bleu": self._best_bleu()},
             }
         )
 
@@ -113,6 +112,10 @@ class Checkpoint:
             checkpoint._check_weights()
             return checkpoint
 
+    def _best_bleu(self) -> Any:
+        """Only the epochs that were validated are listed."""
+        return {epoch["epoch"]: epoch for epoch in self.history["epochs"]}[self.history["best_epoch"]]["val_bleu"]
+
     def _check_parts(self) -> None:
         self.languages.check()
         if self.vectors:
@@ -122,7 +125,7 @@ class Checkpoint:
             raise ValueError("its detector and word vectors do not fit its settings")
         require_type(self.needs_photo, bool, "needs_photo")
         require_type((history["inputs"], history["seed"]), tuple[dict[str, str], int], "history")
-        json.dumps([history, history["epochs"][history["best_epoch"] - 1]["val_bleu"]])
+        json.dumps([history, self._best_bleu()])
 
     def _check_weights(self) -> None:
         """The sizes come first, so that a wrong one allocates nothing."""

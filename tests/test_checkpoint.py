@@ -25,3 +25,10 @@ def test_a_setting_that_the_file_lacks_takes_its_default(toy_model, tmp_path):
     del content["config"]["patience"]
     save_tensors(tmp_path / "old.pt", FORMAT, content)
     assert Checkpoint.load(tmp_path / "old.pt").config == Checkpoint.load(toy_model).config
+
+
+def test_a_history_may_list_only_some_epochs(toy_model, tmp_path):
+    full = Checkpoint.load(toy_model)
+    epochs = [{"epoch": 10, "val_bleu": 2.0}, {"epoch": 20, "val_bleu": 1.0}]
+    replace(full, history=full.history | {"epochs": epochs, "best_epoch": 10}).save(tmp_path / "m.pt")
+    assert Checkpoint.load(tmp_path / "m.pt").describe()["training"]["val_bleu"] == 2.0

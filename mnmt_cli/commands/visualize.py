@@ -101,12 +101,13 @@ def visualize(
 def _read_epochs(path: Path) -> list[dict[str, Any]]:
     from mnmt_cli.plots.summaries import CURVES
 
-    if path.is_file() and zipfile.is_zipfile(path):
-        from mnmt_cli.checkpoint import Checkpoint
-
-        return list(Checkpoint.load(path).history["epochs"])
     try:
-        epochs = [json.loads(line) for line in read_lines(path) if line.strip()]
+        if path.is_file() and zipfile.is_zipfile(path):
+            from mnmt_cli.checkpoint import Checkpoint
+
+            epochs = Checkpoint.load(path).history["epochs"]
+        else:
+            epochs = [json.loads(line) for line in read_lines(path) if line.strip()]
         float(epochs[0]["train_loss"])
         return [{key: float(one[key]) for key in ("epoch", *filter(one.__contains__, CURVES))} for one in epochs]
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
