@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from mnmt_cli.corpus.spool import Spool
+from mnmt_cli.corpus.spool import Item, Spool
 from mnmt_cli.formats.json_lines import JsonLines
 from mnmt_cli.formats.pairing import Pairing
 from mnmt_cli.formats.photos import Photo
@@ -25,7 +26,7 @@ class Input:
     """
 
     def __init__(
-        self, path: Path, form: RecordFormat, options: PhotoOptions, shard: Shard | None, scratch: Path
+        self, path: Path, form: RecordFormat, options: PhotoOptions, shard: Shard | None, scratch: Path | None
     ) -> None:
         self.form, self._shard, self._scratch, self._name = form, shard, scratch, input_name(path)
         self._is_whole = is_regular(path) or shard is not None
@@ -48,7 +49,7 @@ class Input:
     def read_ahead(self) -> None:
         """Sets `count` and `digest`, where the input can be read whole."""
         if self._is_whole:
-            self._spool, digest = Spool(self, self._scratch), hashlib.sha256()
+            self._spool, digest = self._set_aside(self), hashlib.sha256()
             for row, _ in self._spool:
                 digest.update(row_bytes(row))
             self._own = (self._shard or Shard(1, 1)).block(len(self._spool))
@@ -59,10 +60,13 @@ class Input:
             return self.pairing.pair(self._rows, self._name)
         return islice(self._spool, self._own.start, self._own.stop)
 
+    def _set_aside(self, items: Iterable[Item]) -> Spool[Item]:
+        return Spool(items, self._scratch or Path(tempfile.gettempdir()))
+
     def _pair_records(self, options: PhotoOptions) -> RecordPairing:
         seen: Iterable[Row]
         if self._is_whole:
-            seen = self._rows = Spool(self._rows, self._scratch)
+            seen = self._rows = self._set_aside(self._rows)
         else:
             seen = list(islice(self._rows, 1))
             self._rows = chain(seen, self._rows)

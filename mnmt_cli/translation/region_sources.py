@@ -1,7 +1,7 @@
 """Where a translation's regions come from: a store, or the checkpoint's own detector."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Protocol
 
@@ -14,7 +14,7 @@ from mnmt_cli.formats.regions import DetectorSpec, Regions, RegionStore
 from mnmt_cli.vision.detectors import Detector, Weights, detector_arithmetic, matching_detector
 from mnmt_cli.vision.extraction import detect_photos
 
-CHECKS_REMEMBERED = 4096
+FILES_REMEMBERED = 4096
 
 
 class RegionSource(Protocol):
@@ -29,18 +29,18 @@ class RegionSource(Protocol):
 
 class StoredRegions:
     def __init__(self, store: RegionStore) -> None:
-        self._store = store
+        self._store, self._read_digest = store, _UntilChanged(Photo.digest)
 
     def check(self, photo: Photo) -> str:
         if photo.name not in self._store:
             raise photo.error(f"is not in {self._store.folder}; run extract-regions on it")
-        if photo.path and photo.digest() != self.digest(photo):
+        if photo.path and self._read_digest(photo) != self.digest(photo):
             raise photo.error(f"has changed since {self._store.folder} was made; run extract-regions again")
         return self._store.digest(photo.name)
 
     def digest(self, photo: Photo) -> str:
         if self._store.detector.is_imported:  # the store never saw the photo
-            return photo.digest() if photo.path else ""
+            return self._read_digest(photo) if photo.path else ""
         return self._store.digest(photo.name)
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
@@ -68,7 +68,7 @@ class DetectedRegions:
         self._key = partial(entry_key, spec.fingerprint(), detector_arithmetic(spec, device, fast))
         self._recent: dict[str, Regions] = {}
         self._digests: dict[str, str] = {}
-        self._checked: OrderedDict[tuple[object, ...], str] = OrderedDict()  # a file's state -> its digest
+        self._read_digest, self._checked = _UntilChanged(Photo.digest), _UntilChanged(self._check_file)
 
     @cached_property
     def _detector(self) -> Detector:
@@ -76,15 +76,7 @@ class DetectedRegions:
         return matching_detector(self._spec, self._weights, self._device, self._fast)
 
     def check(self, photo: Photo) -> str:
-        if (state := _file_state(photo)) not in self._checked:
-            digest = photo.digest()
-            if self._cache.get(self._key(digest)) is None:
-                photo.load(enough_pixels=1)
-            self._checked[state] = digest
-            if len(self._checked) > CHECKS_REMEMBERED:
-                self._checked.popitem(last=False)
-        self._checked.move_to_end(state)
-        return self._checked[state]
+        return self._checked(photo)
 
     def digest(self, photo: Photo) -> str:
         return self._digests[photo.name]
@@ -109,14 +101,27 @@ class DetectedRegions:
                 self._recent[self.digest(photo)] = regions
                 advance(1)
 
-    def _read_digest(self, photo: Photo) -> str:
-        return self._checked.get(_file_state(photo)) or photo.digest()
+    def _check_file(self, photo: Photo) -> str:
+        digest = self._read_digest(photo)
+        if self._cache.get(self._key(digest)) is None:
+            photo.load(enough_pixels=1)
+        return digest
 
 
-def _file_state(photo: Photo) -> tuple[object, ...]:
-    """Changes when the file does."""
-    try:
-        facts = photo.file().stat()
-    except OSError as error:
-        raise photo.error(str(error.strerror)) from error
-    return photo.path, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+class _UntilChanged:
+    """Remembers a function's results for recent photos, while their files stay as they are."""
+
+    def __init__(self, function: Callable[[Photo], str]) -> None:
+        self._function = function
+        self._results: OrderedDict[tuple[object, ...], str] = OrderedDict()
+
+    def __call__(self, photo: Photo) -> str:
+        try:
+            facts = photo.file().stat()
+        except OSError as error:
+            raise photo.error(str(error.strerror)) from error
+        state = str(photo.path), facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+        self._results[state] = result = self._results.pop(state, None) or self._function(photo)
+        if len(self._results) > FILES_REMEMBERED:
+            self._results.popitem(last=False)
+        return result

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -32,7 +31,7 @@ class Position:
 
 
 class Results(Protocol):
-    scratch: Path  # a folder for temporary files
+    scratch: Path | None  # for temporary files, if not the system's folder
     is_awaited: bool  # whether someone may be reading the lines as they come
 
     def begin(self, identity: dict[str, Any]) -> Position:
@@ -63,10 +62,11 @@ def open_results(output: Path, trace: Path | None, restart: bool) -> Iterator[Re
 
 
 class _Streamed:
+    scratch: Path | None = None
     is_awaited = True
 
     def __init__(self, streams: Sequence[IO[bytes]]) -> None:
-        self._streams, self.scratch = streams, Path(tempfile.gettempdir())
+        self._streams = streams
 
     def begin(self, identity: dict[str, Any]) -> Position:
         return Position()
@@ -87,23 +87,24 @@ class _Saved:
     is_awaited = False
 
     def __init__(self, folder: Path, parts: Sequence[IO[bytes]], restart: bool) -> None:
-        self.scratch, self._parts, self._restart = folder, parts, restart
+        self._folder, self._parts, self._restart = folder, parts, restart
+        self.scratch: Path | None = folder
         self._identity: dict[str, Any] = {}
         self._checksums = [0] * len(parts)
 
     def begin(self, identity: dict[str, Any]) -> Position:
-        self._identity, state = json.loads(json.dumps(identity)), self.scratch / STATE
+        self._identity, state = json.loads(json.dumps(identity)), self._folder / STATE
         if state.exists() and not self._restart:
             with suppress(KeyError, TypeError, ValueError, AttributeError):
                 return self._pick_up(json.loads(state.read_bytes()))
-            say(f"{self.scratch} is damaged; starting again")
+            say(f"{self._folder} is damaged; starting again")
         state.unlink(missing_ok=True)
         for part in self._parts:
             part.truncate(0)
         return Position()
 
     def changed(self, what: str) -> DataError:
-        return DataError(f"{self.scratch}: {what} changed since this job was stopped; pass --restart to start again")
+        return DataError(f"{self._folder}: {what} changed since this job was stopped; pass --restart to start again")
 
     def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None:
         for number, (part, content) in enumerate(zip(self._parts, map(_encoded, (lines, traces)), strict=False)):
@@ -114,7 +115,7 @@ class _Saved:
         if position.records:
             sizes = [os.fstat(part.fileno()).st_size for part in self._parts]
             state = {"identity": self._identity, "position": asdict(position), "sizes": sizes}
-            FORMAT.write_manifest(self.scratch / STATE, state | {"checksums": self._checksums})
+            FORMAT.write_manifest(self._folder / STATE, state | {"checksums": self._checksums})
 
     def _pick_up(self, state: dict[str, Any]) -> Position:
         if state["version"] != FORMAT.version:

@@ -32,7 +32,7 @@ def run_job(arguments, piped):
         os.write(writing, piped)
         os.close(writing)
         os.dup2(reading, 0)
-    chunks.CHUNK_LINES, sys.argv = 128, ["mnmt", *map(str, arguments)]
+    chunks.CHUNK_LINES, sys.argv = 64, ["mnmt", *map(str, arguments)]
     main()
 
 
@@ -40,17 +40,19 @@ def test_twenty_kills_each_end_with_the_uninterrupted_bytes(tmp_path):
     """With the bundled model and its detector; from a file and a pipe; with the cache empty, full and off."""
     owlvit.download()
     random, out, cache = Random(0), tmp_path / "out", tmp_path / "cache"
-    for number, (package, name, _) in enumerate(SAMPLES * 2):
+    for number, (package, name, _) in enumerate([*SAMPLES, SAMPLES[0]]):
         Image.open(sample_photo(package, name)).rotate(number).save(tmp_path / f"{number}.jpg")
-    words = product(["A man", "Two young girls", "A dog", "People"], ["by a lake", "with a red flower"], range(14))
+    words = product(["A man", "Two young girls", "A dog", "People"], ["by a lake", "with a red flower"], range(8))
     records = [
-        {"text": f"{who} {where} at gate {n}.", "image": f"{i // 20}.jpg"} for i, (who, where, n) in enumerate(words)
+        {"text": f"{who} {where} at gate {n}.", "image": f"{i // 16}.jpg"} for i, (who, where, n) in enumerate(words)
     ]
     (tmp_path / "in").write_text(text := "".join(f"{json.dumps(record)}\n" for record in records))
     job = "translate", "--format", "jsonl", "--scores", "--images", tmp_path, "--cache-dir", cache
     job = *job, "-o", out / "de.gz", "--trace", out / "trace"
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "mnmt_cli.translation.job", "transformers.models.owlvit.modeling_owlvit"])
+    context.set_forkserver_preload(
+        ["pytest", "sacremoses", "mnmt_cli.translation.job", "transformers.models.owlvit.modeling_owlvit"]
+    )
 
     def run(piped, cached, seconds=None):
         options = [] if piped else ["-i", tmp_path / "in"]
@@ -69,7 +71,9 @@ def test_twenty_kills_each_end_with_the_uninterrupted_bytes(tmp_path):
     out.mkdir()
     lasts = {"empty": run(False, "empty"), "full": run(False, "full")}
     whole, kills, resumed = outputs(), 0, 0
-    for piped, cached in islice(cycle(product([False, True], ["empty", "full", "off", "full"])), 60):
+    for piped, cached in islice(
+        cycle(product([False, True], ["full", "empty", "full", "full", "off", "full", "full", "full"])), 60
+    ):
         shutil.rmtree(out)
         out.mkdir()
         if cached == "empty":
@@ -79,10 +83,10 @@ def test_twenty_kills_each_end_with_the_uninterrupted_bytes(tmp_path):
         if sorted(path.name for path in out.iterdir()) != sorted(whole):
             kills, resumed = kills + 1, resumed + (out / "de.gz.partial/state.json").exists()
             run(piped, cached)
+        print(f"piped: {piped}, cache: {cached}, kills: {kills}, with saved work: {resumed}")
         assert outputs() == whole and len(list(out.iterdir())) == 2
         if kills == 20:
             break
-    print(f"{kills} kills, {resumed} with saved work")
     assert kills == 20 and resumed >= 3
 
 
