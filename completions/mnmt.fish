@@ -158,7 +158,7 @@ complete -c mnmt -n '__mnmt_at mnmt train' -l init -r -F -d 'Go on from this mod
 complete -c mnmt -n '__mnmt_at mnmt train' -l config -r -F -d 'TOML settings that override the preset.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l set -x -a '(__mnmt_settings)' -d 'Override one setting; repeatable.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l seed -x -d 'Seeds the weights, the order and dropout.'
-complete -c mnmt -n '__mnmt_at mnmt train' -l metrics -r -F -d 'JSON Lines, an epoch each.'
+complete -c mnmt -n '__mnmt_at mnmt train' -l metrics -r -F -d 'JSON Lines, one a validation.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l overwrite -d 'Start afresh, replacing another run\'s files.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l list-presets -d 'List the presets.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l accumulate -x -d 'Compute each batch in N parts and accumulate their gradients, to save memory.'

@@ -65,7 +65,8 @@ def test_the_bundled_model_s_search_scores_are_its_forced_scores(data):
     checkpoint = Checkpoint.load(BUNDLED)
     model, text = checkpoint.model(CPU), checkpoint.languages.text()
     captions = list(read_lines(data / "multi30k/raw/val.en.gz"))[:60]
-    lines = [SourceLine(text.vocabulary.encode(text.encode(caption)[0].pieces)) for caption in captions]
+    encoded = (text.vocabulary.encode(text.encode(caption)[0].pieces) for caption in captions)
+    lines = [SourceLine(tokens, target=text.vocabulary.target) for tokens in encoded]
     for line, found in zip(lines, search_lines(model, lines, beam=5), strict=True):
         source, targets = collate_sources([line], CPU), collate_targets([found.tokens], CPU)
         scores = model.log_probabilities(source, model(source, targets.previous)[0])

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from mnmt_cli.console import say
+from mnmt_cli.console import warn
 from mnmt_cli.errors import UsageError
 from mnmt_cli.streams import check_outputs, require_uncompressed, write_lines
 
@@ -50,7 +50,7 @@ def build_wra(
     if not vectors and (cross_lingual or "en" not in sources):
         raise UsageError(f"concepts are English; to align other languages in {corpus}, give cross-lingual --vectors")
     if "en" not in sources and not cross_lingual:
-        say(f"note: concepts are English and {corpus} is not, so {vectors} must be cross-lingual")
+        warn(f"note: concepts are English and {corpus} is not, so {vectors} must be cross-lingual")
     english_only = "en" in sources and len(sources) > 1 and not cross_lingual
     keys = needed_keys(unit, lines.languages, english_only, store.detector.attributes + store.detector.objects)
     if vectors:

@@ -9,7 +9,7 @@ from typer import Option
 
 from mnmt_cli.commands import scoring_options as shared
 from mnmt_cli.commands.options import Output
-from mnmt_cli.console import one_line, say
+from mnmt_cli.console import one_line, warn
 from mnmt_cli.errors import UsageError
 from mnmt_cli.streams import STANDARD, check_outputs, require_stdin_once, write_lines
 
@@ -51,7 +51,7 @@ def signif(
     if test is Test.moses and any(len(runs) != len(baseline_runs) for runs in systems.values()):
         raise UsageError("--test moses joins runs in pairs, so each system needs as many as the baseline")
     if len(systems) >= (samples + 1) / 20:
-        say(f"note: with {len(systems)} systems no corrected p can fall under 0.05; raise --samples")
+        warn(f"note: with {len(systems)} systems no corrected p can fall under 0.05; raise --samples")
     paths = [path for runs in (baseline_runs, *systems.values()) for path in runs]
     require_stdin_once(*paths, *ref)
     check_outputs(output, inputs=[*paths, *ref])

@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from mnmt_cli.commands.options import Arithmetic, Device, Precision, Threads
 from mnmt_cli.config import DEFAULT_PRESET, describe_preset, load_config, preset_names
-from mnmt_cli.console import say
+from mnmt_cli.console import say, warn
 from mnmt_cli.errors import UsageError
 from mnmt_cli.streams import STANDARD, check_outputs, exclusive, require_uncompressed, write_lines
 
@@ -37,7 +37,7 @@ def train(
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the weights, the order and dropout.")] = 1,
     metrics: Annotated[
-        Path | None, Option(metavar="FILE", help="JSON Lines, an epoch each.", show_default="OUTPUT.metrics.jsonl")
+        Path | None, Option(metavar="FILE", help="JSON Lines, one a validation.", show_default="OUTPUT.metrics.jsonl")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Start afresh, replacing another run's files.")] = False,
     list_presets: Annotated[
@@ -83,7 +83,7 @@ def train(
         initial.require_same_shape(settings)
     with join_group(runtime.start(device, threads)) as group, ExitStack() as lock:
         group.from_leader(lambda: lock.enter_context(exclusive(Path(f"{output}.lock"))))
-        tell = say if group.leads else lambda message: None
+        tell, note = (say, warn) if group.leads else (lambda message: None,) * 2
         mixed = precision is Arithmetic.fastest and runtime.has_fast_bfloat16(group.device)
         data = TrainingData(settings, corpus, regions, wra, initial)
         run = Run(
@@ -94,10 +94,10 @@ def train(
             return
         if data.store and data.store.detector.is_grid != (settings.model.image == "grid"):
             kind = "a grid" if data.store.detector.is_grid else "regions"
-            tell(f"note: image is {settings.model.image}, but {regions} holds {kind}")
+            note(f"note: image is {settings.model.image}, but {regions} holds {kind}")
         if data.skipped:
             foreign = ", or need pieces that the model lacks" if initial else ""
-            tell(f"skipping {data.skipped} training lines that are empty or longer than max_length{foreign}")
+            note(f"skipping {data.skipped} training lines that are empty or longer than max_length{foreign}")
         if run.position.step:
             tell(f"resuming after step {run.position.step}")
         run.train(metrics, _report)
