@@ -32,3 +32,10 @@ def test_a_history_may_list_only_some_epochs(toy_model, tmp_path):
     epochs = [{"epoch": 10, "val_bleu": 2.0}, {"epoch": 20, "val_bleu": 1.0}]
     replace(full, history=full.history | {"epochs": epochs, "best_epoch": 10}).save(tmp_path / "m.pt")
     assert Checkpoint.load(tmp_path / "m.pt").describe()["training"]["val_bleu"] == 2.0
+
+
+def test_curves_of_a_damaged_history_are_refused(refused, toy_model, tmp_path):
+    full = Checkpoint.load(toy_model)
+    epochs = [epoch | {"train_loss": {"x": 1}} for epoch in full.history["epochs"]]
+    replace(full, history=full.history | {"epochs": epochs}).save(tmp_path / "m.pt")
+    assert "m.pt: " in refused("visualize", tmp_path / "m.pt", "--kind", "curves", "-o", tmp_path / "c.svg")
