@@ -1,3 +1,3 @@
 """Translate a caption while looking at its photo."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -75,3 +75,8 @@ def test_lists_as_people_save_them(names, tmp_path):
 def test_a_list_names_files_under_the_folder(names, tmp_path, entry):
     with pytest.raises(DataError, match="list, line 1: "):
         names([], 1, image_list=write(tmp_path / "list", [entry]))
+
+
+def test_a_list_that_is_too_long_only_by_blank_lines_says_so(names, tmp_path):
+    with pytest.raises(DataError, match="has 3; the blank lines at its end count too"):
+        names(["1.jpg"], 1, image_list=write(tmp_path / "list", ["1.jpg", "", ""]))

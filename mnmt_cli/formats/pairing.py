@@ -1,6 +1,7 @@
 """Which photo goes with which line. Name order is never assumed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -38,12 +39,13 @@ class Pairing:
                 raise self._unequal(text_name, paired + 1 + sum(1 for _ in remaining), paired)
             yield line, own[0]
             paired += 1
-        if self.origin and (spare := sum(1 for _ in photos)) and paired:
-            raise self._unequal(text_name, paired, paired + spare)
+        if self.origin and (spare := Counter(map(bool, photos))) and paired:
+            blanks = "" if spare[True] else "; the blank lines at its end count too"
+            raise self._unequal(text_name, paired, paired + spare.total(), blanks)
 
-    def _unequal(self, text_name: str, lines: int, photos: int) -> DataError:
+    def _unequal(self, text_name: str, lines: int, photos: int, hint: str = "") -> DataError:
         counted = f"{photos} {self.unit}{'s' * (photos != 1)}" if self.unit else photos
-        hint = "; for one photo on every line use --image FILE" if photos == 1 else ""
+        hint = "; for one photo on every line use --image FILE" if photos == 1 else hint
         return DataError(f"{text_name} has {lines} line{'s' * (lines != 1)}, but {self.origin} has {counted}{hint}")
 
 
