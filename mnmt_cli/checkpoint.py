@@ -27,7 +27,7 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
 
 
 FORMAT = Format("checkpoint", 2, migrations=(_from_version_1,))
-BUNDLED = Path(__file__).with_name("bundled") / "en-de.pt"
+BUNDLED = Path(__file__).with_name("bundled") / "en-de-fr.pt"
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class Checkpoint:
         return fingerprint({name: zlib.crc32(tensor.numpy().tobytes()) for name, tensor in self.weights.items()})
 
     def require_same_shape(self, config: Config) -> None:
-        """For a run that starts from these weights. Only dropout may differ."""
+        """For a run that starts from these weights. Only dropout and guidance may differ."""
         own, asked = asdict(self.config.model), asdict(config.model)
-        changed = [key for key in own if own[key] != asked[key] and not key.endswith("dropout")]
+        changed = [key for key in own if own[key] != asked[key] and not key.endswith(("dropout", "guidance"))]
         if changed := [key for key in changed if not config.why_ignored(key)]:
             raise UsageError(f"--init keeps the checkpoint's {', '.join(f'{key}={own[key]}' for key in changed)}")
 

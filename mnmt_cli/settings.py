@@ -34,6 +34,7 @@ class ModelConfig:
     image: str = _choice("none", "regions", "grid")
     projection: str = _choice("normed", "plain", needs="image")
     image_dropout: float = _number(0.5, 0, 0.99, needs="image")
+    guidance: float = _number(1.0, 0, 10, needs="image")
     alignment: str = _choice("none", "soft", "hard", needs="image")
     direction: str = _choice("w2r", "r2w", "both", needs="alignment")
     fusion: str = _choice("concat", "sum", "multiply", needs="alignment")

@@ -1,12 +1,18 @@
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
 import pytest
 import torch
 
+from mnmt_cli.batching import collate_sources, collate_targets
+from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.core.scores import FullScores
 from mnmt_cli.core.search import beam_search, n_best_search
+from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.text.vocabulary import CONTROLS, END, START
+from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.translation.members import Member
 
 WORDS, OUTPUTS = (3, len(CONTROLS), len(CONTROLS) + 1), len(CONTROLS) + 2
 
@@ -71,3 +77,21 @@ def test_a_beam_of_one_is_greedy():
                 break
             tokens.append(choice)
         assert found.tokens == tokens
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("guidance", [0.0, 0.6, 1.5])
+def test_guided_search_scores_are_the_formula_s_over_forced_passes(world, toy_model, guidance):
+    checkpoint, cpu = Checkpoint.load(toy_model), torch.device("cpu")
+    member, store = Member(checkpoint, cpu, None), RegionStore(world / "regions")
+    model, pieces = member.model, checkpoint.languages.text().encode("A dog waits here.")[0].pieces
+    model.config = replace(model.config, guidance=guidance)
+    lines = [member.line(pieces, regions) for regions in (None, store["test0.jpg"], store["test1.jpg"])]
+    for line, found in zip(lines, search_lines(model, lines, beam=3), strict=True):
+        targets = collate_targets([found.tokens], cpu)
+        blind, seeing = (
+            model.log_probabilities(source, model(source, targets.previous)[0])
+            for source in (collate_sources([one], cpu) for one in (lines[0], line))
+        )
+        forced = torch.nn.functional.cross_entropy(blind + guidance * (seeing - blind), targets.wanted)
+        assert found.score == pytest.approx(-forced.item(), abs=1e-4)

@@ -21,6 +21,9 @@ SAMPLES = (
     ),
     ("scikit-learn", "sklearn/datasets/images/flower.jpg", "An orange flower with green leaves in the background."),
 )
+# With this word hidden, only the photo can give the colour.
+HIDDEN_WORD = "colourful"
+OPEN_CAPTION, OPEN_PHOTOS = f"A {HIDDEN_WORD} object in the foreground.", (0, 2)
 
 
 def sample_photo(package: str, name: str) -> Path:
@@ -39,6 +42,7 @@ def demo(
 ) -> None:
     """Translate sample photos' captions and draw the result.
 
+    The last caption has its colour hidden, and comes with two photos.
     The first run downloads the detector (613 MB).
 
     Example: mnmt demo
@@ -54,16 +58,13 @@ def demo(
     check_outputs(output)
     chosen_device, checkpoint = runtime.start(device, threads), Checkpoint.load(BUNDLED)
     assert checkpoint.detector
-    translator = Translator(
-        [checkpoint], chosen_device, DetectedRegions(checkpoint.detector, Weights(detector_dir), chosen_device)
-    )
-    translations = translator.translate(
-        [
-            Record(number, caption, Photo(Path(name).name, sample_photo(package, name)))
-            for number, (package, name, caption) in enumerate(SAMPLES, 1)
-        ]
-    )
+    regions = DetectedRegions(checkpoint.detector, Weights(detector_dir), chosen_device)
+    translator = Translator([checkpoint], chosen_device, regions, hidden_words={HIDDEN_WORD})
+    whole = [(caption, Photo(Path(name).name, sample_photo(package, name))) for package, name, caption in SAMPLES]
+    lines = whole + [(OPEN_CAPTION, whole[place][1]) for place in OPEN_PHOTOS]
+    translations = translator.translate([Record(number, *line) for number, line in enumerate(lines, 1)])
     write_page(output, ([translator.trace(one)] for one in translations), [""])
     if output != STANDARD:
-        write_lines(STANDARD, (f"{one.record.text}\n  -> {one.text}" for one in translations))
+        shown = [f"{caption.replace(HIDDEN_WORD, '____')} ({photo.name})" for caption, photo in lines]
+        write_lines(STANDARD, (f"{line}\n  -> {one.text}" for line, one in zip(shown, translations, strict=True)))
         say(f"open {output} to see where each word looks")

@@ -55,7 +55,7 @@ class ImageOrder(StrEnum):
 def translate(
     ckpt: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="The checkpoint; repeat for an ensemble.", show_default="the bundled En-De model"),
+        Option(metavar="FILE", help="The checkpoint; repeat for an ensemble.", show_default="the bundled model"),
     ] = None,
     source_language: SourceLanguage = None,
     target_language: TargetLanguage = None,

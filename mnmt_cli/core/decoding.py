@@ -1,6 +1,7 @@
 """Models part-way through a batch, as search sees them. Each starts with one row for each sentence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import log
 from typing import Any
 
@@ -35,10 +36,32 @@ class Decoding:
         return self._model.decoder.step(embedded, self._state)
 
 
+class Guided:
+    """Logits = text alone + guidance (with the photo - text alone), as in ZeroMMT."""
+
+    def __init__(self, model: Model, source: Source) -> None:
+        self._blind, self._seeing = Decoding(model, replace(source, regions=None)), Decoding(model, source)
+        self._guidance = model.config.guidance
+
+    def step(self, tokens: Tensor) -> Scores:
+        return FullScores(self.full_step(tokens))
+
+    def full_step(self, tokens: Tensor) -> Tensor:
+        return self._blind.full_step(tokens).lerp(self._seeing.full_step(tokens), self._guidance).log_softmax(dim=1)
+
+    def reorder(self, parents: Tensor) -> None:
+        self._blind.reorder(parents)
+        self._seeing.reorder(parents)
+
+
+def start_decoding(model: Model, source: Source) -> Decoding | Guided:
+    return (Guided if source.regions and model.config.guidance != 1 else Decoding)(model, source)
+
+
 class Ensemble:
     """The mean of its members' probabilities."""
 
-    def __init__(self, members: Sequence[Decoding]) -> None:
+    def __init__(self, members: Sequence[Decoding | Guided]) -> None:
         self._members = members
 
     def step(self, tokens: Tensor) -> Scores:

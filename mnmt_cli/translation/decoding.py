@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from mnmt_cli.batching import SourceLine, collate_sources
-from mnmt_cli.core.decoding import Decoding, Ensemble
+from mnmt_cli.core.decoding import Ensemble, start_decoding
 from mnmt_cli.core.model import Model
 from mnmt_cli.core.search import Hypothesis, Stepper, beam_search, n_best_search
 from mnmt_cli.runtime import share_cores
@@ -74,6 +74,7 @@ def _search_batch(
 
 def _stepper(models: Sequence[Model], batches: Sequence[Sequence[SourceLine]]) -> Stepper:
     members = [
-        Decoding(model, collate_sources(lines, model.device)) for model, lines in zip(models, batches, strict=True)
+        start_decoding(model, collate_sources(lines, model.device))
+        for model, lines in zip(models, batches, strict=True)
     ]
     return Ensemble(members) if members[1:] else members[0]

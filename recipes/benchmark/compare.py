@@ -24,7 +24,7 @@ from detection import Detectors
 from inputs import MNMT, TEST, mnmt, prepare_inputs
 
 from mnmt_cli import runtime
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.corpus.folder import TRAIN, Corpus
 
 HERE, ROUNDS = Path(__file__).resolve().parent, 3
@@ -87,7 +87,7 @@ class Sides:
         return self._translate("w2r" if regions else "mnmt", [sys.executable, HERE / "mnmt_side.py", *regions])
 
     def ctranslate2(self, precision: str, allocator: str, batch: int) -> float:
-        script = self._peers / "bin/python", HERE / "ctranslate2_side.py", BUNDLED, "ctranslate2"
+        script = self._peers / "bin/python", HERE / "ctranslate2_side.py", "plain.pt", "ctranslate2"
         return self._translate(
             precision, [*script, precision, str(batch), str(torch.get_num_threads())], ALLOCATORS[allocator]
         )

@@ -1,6 +1,6 @@
 """CTranslate2's side of the benchmark. It runs in the peers' environment.
 
-Usage: python ctranslate2_side.py CHECKPOINT FOLDER float32|int8 BATCH_LINES WORKERS < pieces.txt
+Usage: python ctranslate2_side.py EXPORTED_MODEL FOLDER float32|int8 BATCH_LINES WORKERS < pieces.txt
 """
 
 import sys
@@ -11,17 +11,11 @@ import ctranslate2
 import torch
 from passes import best_pass
 
-CONTROLS = ["<pad>", "<s>", "</s>", "<unk>", "<hidden>", "<copy1>", "<copy2>", "<copy3>", "<copy4>"]
-
 
 def convert(checkpoint: Path, folder: Path) -> None:
-    """The checkpoint's Transformer, less its image path."""
+    """The exported Transformer, less its image path."""
     content = torch.load(checkpoint, weights_only=True)
-    config, text = content["config"], content.get("text")
-    if text is None:  # a checkpoint of version 2 lists pieces by language
-        text = {key: next(iter(content["languages"][key].values())) for key in ("source_pieces", "target_pieces")}
-    weights = {name: tensor.numpy() for name, tensor in content["weights"].items()}
-    outputs = list(dict.fromkeys(CONTROLS + text["target_pieces"]))
+    config, weights = content["config"], {name: tensor.numpy() for name, tensor in content["weights"].items()}
     spec = ctranslate2.specs.TransformerSpec.from_config(config["layers"], config["heads"])
     angles = torch.arange(512)[:, None] * 10_000 ** -(torch.arange(0, config["width"], 2) / config["width"])
 
@@ -49,10 +43,10 @@ def convert(checkpoint: Path, folder: Path) -> None:
             norm(layer.ffn.layer_norm, f"{prefix}.around_feed_forward.norm")
             linear(layer.ffn.linear_0, f"{prefix}.feed_forward.0")
             linear(layer.ffn.linear_1, f"{prefix}.feed_forward.2")
-    spec.encoder.embeddings[0].weight = weights["embedding.weight"]
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["embedding.weight"][: len(outputs)]
-    spec.register_source_vocabulary(list(dict.fromkeys(outputs + text["source_pieces"])))
-    spec.register_target_vocabulary(outputs)
+    spec.encoder.embeddings[0].weight = weights["source"]
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["target"]
+    spec.register_source_vocabulary(content["sources"])
+    spec.register_target_vocabulary(content["targets"])
     spec.config.add_source_eos = True
     spec.validate()
     spec.optimize()
@@ -63,7 +57,7 @@ def convert(checkpoint: Path, folder: Path) -> None:
 def main(checkpoint: str, folder: str, precision: str, batch_lines: str, workers: str) -> None:
     if not Path(folder).exists():
         convert(Path(checkpoint), Path(folder))
-    lines = [line.split() for line in sys.stdin]
+    lines = [[*line.split(), "<tag>"] for line in sys.stdin]
     # One thread for each worker beats one worker with all the threads.
     translator = ctranslate2.Translator(folder, compute_type=precision, inter_threads=int(workers), intra_threads=1)
     print(

@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.store_writer import extend_store
 from mnmt_cli.streams import read_lines, write_lines
+from mnmt_cli.text.vocabulary import CONTROLS
 
 MNMT = Path(sys.executable).with_name("mnmt")
 TEST = "test_2016_flickr"
@@ -42,6 +44,17 @@ def prepare_inputs(multi30k: Path, work: Path) -> None:
         [piece for sentence in bundled.languages.text().encode(line) for piece in sentence.pieces] for line in captions
     )
     write_lines(work / "test.pieces", map(" ".join, pieces))
+    _export_default_direction(work / "plain.pt", bundled)
+
+
+def _export_default_direction(path: Path, bundled: Checkpoint) -> None:
+    """For CTranslate2, which gets the same short output layer. The last source row is the target language's tag."""
+    text, table = bundled.languages.text(), bundled.weights["embedding.weight"]
+    sources, target = [*CONTROLS, *text.source_pieces], text.vocabulary.target
+    assert target
+    tables = {"source": table[[*text.vocabulary.encode(sources), target.tag]], "target": table[target.rows]}
+    pieces = {"sources": [*sources, "<tag>"], "targets": text.vocabulary.decode(range(len(target.rows)))}
+    torch.save({"config": bundled.config.settings(), "weights": bundled.weights | tables, **pieces}, path)
 
 
 def _generate_regions(work: Path, bundled: Checkpoint) -> None:

@@ -4,6 +4,7 @@ Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from passes import best_pass
@@ -19,6 +20,8 @@ from mnmt_cli.wra.aligner import Aligner
 
 def main(regions: Path | None = None, image_list: Path | None = None) -> None:
     checkpoint, lines = Checkpoint.load(BUNDLED), [line.split() for line in sys.stdin]
+    unguided = replace(checkpoint.config.model, guidance=1.0)
+    checkpoint = replace(checkpoint, config=replace(checkpoint.config, model=unguided))
     assert checkpoint.vectors
     model, vocabulary = checkpoint.model(runtime.start("cpu", None)), checkpoint.languages.text().vocabulary
     align, store = Aligner(checkpoint.vectors, checkpoint.languages), RegionStore(regions) if regions else None
@@ -26,9 +29,9 @@ def main(regions: Path | None = None, image_list: Path | None = None) -> None:
 
     def source(number: int, pieces: list[str]) -> SourceLine:
         if store is None:
-            return SourceLine(vocabulary.encode(pieces))
+            return SourceLine(vocabulary.encode(pieces), target=vocabulary.target)
         found = store[names[number]]
-        return SourceLine(vocabulary.encode(pieces), found.features, align(found.concepts, pieces))
+        return SourceLine(vocabulary.encode(pieces), found.features, align(found.concepts, pieces), vocabulary.target)
 
     def translate() -> list[list[str]]:
         found = search_lines(model, [source(*numbered) for numbered in enumerate(lines)], beam=5)

@@ -13,6 +13,7 @@ from mnmt_cli.streams import read_lines, write_lines
 
 pytestmark = pytest.mark.slow
 RECIPES = Path(__file__).parents[2] / "recipes"
+WITH_MNMT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
 def measure(script, *arguments):
@@ -34,35 +35,35 @@ def test_the_detector_covers_the_boxes_that_people_drew(data, validation_regions
 
 
 def test_the_bundled_model_reads_hidden_colours_from_the_photo(data, validation_regions):
-    figures = measure("hidden_colours.py", data / "entities/val.jsonl", validation_regions)
-    assert figures["right_photo"] > max(figures["shuffled_photos"]) + 15
+    command = RECIPES / "probe-entities.sh", data / "entities/val.jsonl", "--regions", validation_regions, "--json"
+    colours = json.loads(subprocess.check_output(command, env=WITH_MNMT))["colour"]
+    assert colours["right"] > colours["shuffled"] + 25 and colours["p"] < 0.001
 
 
-def test_the_bundled_model_reaches_38_bleu_from_photos(mnmt, data):
+@pytest.mark.parametrize(("language", "least"), [("de", 40), ("fr", 60)])
+def test_the_bundled_model_s_bleu_from_photos(mnmt, data, tmp_path_factory, language, least):
     names = read_lines(data / "multi30k/image_splits/test_2016_flickr.txt")
     listed = "".join(f"{name if (data / 'photos' / name).exists() else ''}\n" for name in names)
-    english, german = (data / f"multi30k/raw/test_2016_flickr.{language}.gz" for language in ("en", "de"))
-    output = mnmt("translate", "--images", data / "photos", "--image-list", "-", "-i", english, stdin=listed).out
-    scores = mnmt("score", "--ref", german, "--lang", "de", "--protocol", "multi30k", "--json", stdin=output)
-    assert json.loads(scores.out)["bleu"]["score"] >= 38
+    english, wanted = (data / f"multi30k/raw/test_2016_flickr.{side}.gz" for side in ("en", language))
+    photos = (
+        "--images",
+        data / "photos",
+        "--image-list",
+        "-",
+        "--cache-dir",
+        tmp_path_factory.getbasetemp() / "test2016",
+    )
+    output = mnmt("translate", "--to", language, *photos, "-i", english, stdin=listed).out
+    scores = mnmt("score", "--ref", wanted, "--lang", language, "--protocol", "multi30k", "--json", stdin=output)
+    assert json.loads(scores.out)["bleu"]["score"] >= least
 
 
 def test_the_recipe_runs_on_a_slice_of_multi30k(data, tmp_path):
-    splits = "train", "val", "test_2016_flickr", "test_2017_flickr"
-    for name in (
-        pattern.format(s) for s in splits for pattern in ("raw/{}.en.gz", "raw/{}.de.gz", "image_splits/{}.txt")
-    ):
+    patterns = "raw/{}.en.gz", "raw/{}.de.gz", "raw/{}.fr.gz", "image_splits/{}.txt"
+    for name in (p.format(s) for s in ("train", "val", "test_2016_flickr", "test_2017_flickr") for p in patterns):
         (tmp_path / "multi30k" / name).parent.mkdir(parents=True, exist_ok=True)
         write_lines(tmp_path / "multi30k" / name, list(read_lines(data / "multi30k" / name))[:30])
-    command = [
-        RECIPES / "bundled-model.sh",
-        tmp_path / "multi30k",
-        data / "photos",
-        tmp_path / "work",
-        *sets("epochs=40", "patience=40", "warmup_steps=5"),
-    ]
-    subprocess.run(
-        command, check=True, env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    )
-    names = {json.loads(line)["name"] for line in read_lines(tmp_path / "work/scores.jsonl")}
-    assert {"val.photos", "val.wrong-photos", "test_2017_flickr.text"} <= names
+    inputs = tmp_path / "multi30k", data / "photos", tmp_path / "work", *sets("epochs=4", "warmup_steps=5")
+    table = subprocess.check_output([RECIPES / "bundled-model.sh", *inputs], env=WITH_MNMT, text=True).splitlines()
+    assert "en-fr 2017 BLEU" in table[0] and "en-de 2016, illustrated BLEU | vs no-photo" in table[0]
+    assert [row.split()[1] for row in table[2:5]] == ["no-photo", "right-photo", "wrong-photo"]
