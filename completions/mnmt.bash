@@ -118,7 +118,7 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt translate')
-            options='--ckpt --from --to --images --image-list --image --image-order --regions --bad-photos --beam --scores --nbest --mask-words --trace -i --input -o --output --restart --format --text-field --image-field --output-field --no-header --cache-dir --cache-size --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--ckpt --from --to --images --image-list --image --image-order --regions --bad-photos --beam --guidance --scores --nbest --mask-words --trace -i --input -o --output --restart --format --text-field --image-field --output-field --no-header --cache-dir --cache-size --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 --from) kind=nothing ;;
@@ -130,6 +130,7 @@ _mnmt() {
                 --regions) kind=folder ;;
                 --bad-photos) kind=choice choices='stop text-only' ;;
                 --beam) kind=nothing ;;
+                --guidance) kind=nothing ;;
                 --nbest) kind=nothing ;;
                 --mask-words) kind=file ;;
                 --trace) kind=file ;;
@@ -187,7 +188,7 @@ _mnmt() {
                 *) [[ $value == -* ]] || kind=file ;;
             esac ;;
         'mnmt probe')
-            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --seed --name --test-set --json -o --output --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --guidance --seed --name --test-set --json -o --output --cache-dir --cache-size --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 -i | --input) kind=file ;;
@@ -200,10 +201,13 @@ _mnmt() {
                 --contrastive) kind=folder ;;
                 --from) kind=nothing ;;
                 --to) kind=nothing ;;
+                --guidance) kind=nothing ;;
                 --seed) kind=nothing ;;
                 --name) kind=nothing ;;
                 --test-set) kind=nothing ;;
                 -o | --output) kind=file ;;
+                --cache-dir) kind=folder ;;
+                --cache-size) kind=nothing ;;
                 --detector-dir) kind=folder ;;
                 --detector-weights | --weights) kind=file ;;
                 --precision) kind=choice choices='fastest float32' ;;

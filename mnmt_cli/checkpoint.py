@@ -5,7 +5,7 @@ import json
 import warnings
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,6 +50,9 @@ class Checkpoint:
         model = self.new_model()
         model.load_state_dict(self.weights)
         return model.to(device).eval()
+
+    def with_guidance(self, guidance: float) -> Self:
+        return replace(self, config=replace(self.config, model=replace(self.config.model, guidance=guidance)))
 
     def fingerprint(self) -> str:
         return fingerprint({name: zlib.crc32(tensor.numpy().tobytes()) for name, tensor in self.weights.items()})

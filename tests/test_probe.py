@@ -55,12 +55,22 @@ def test_a_model_that_needs_the_picture_is_told_from_one_that_ignores_it(mnmt, c
     assert mnmt(*command, "--ckpt", toy_model).lines[-1].startswith("This model uses the photo")
 
 
-def test_a_text_only_model_shows_no_sign(mnmt, command, world, tmp_path):
+def test_every_probe_judges_the_model_as_guided(mnmt, command, toy_model):
+    none, half, whole = (
+        json.loads(mnmt(*command, "--ckpt", toy_model, "--guidance", weight, "--json").out) for weight in (0, 0.5, 1)
+    )
+    assert 0 == none["awareness"]["gain"] < half["awareness"]["gain"] < whole["awareness"]["gain"]
+    assert none["awareness"]["bleu_right"] == pytest.approx(none["awareness"]["bleu_shuffled"])
+    assert none["contrastive"]["accuracy"] == pytest.approx(none["contrastive"]["shuffled"])
+    assert whole["uses_photo"] and not none["uses_photo"]
+
+
+def test_a_text_only_model_shows_no_sign(mnmt, refused, command, world, tmp_path):
     mnmt("train", *world.training_options("text"), *sets("epochs=2"), "-o", tmp_path / "m.pt")
     found = json.loads(mnmt(*command, "--ckpt", tmp_path / "m.pt", "--json").out)
-    assert [found["awareness"][key] for key in ("gain", "p", "p_elliott", "bleu_p")] == [0, 1, 1, 1] and not found[
-        "uses_photo"
-    ]
+    assert [found["awareness"][key] for key in ("gain", "p", "p_elliott", "bleu_p")] == [0, 1, 1, 1]
+    assert not found["uses_photo"]
+    assert "text-only" in refused(*command, "--ckpt", tmp_path / "m.pt", "--guidance", 2, code=2)
 
 
 def test_hidden_colours_are_recovered_from_the_right_photo_only(mnmt, world, tmp_path):
@@ -91,7 +101,7 @@ def test_readings_that_the_text_settles_are_no_sign_of_looking(mnmt, world, blin
     assert found["contrastive"]["accuracy"] == 100 and not found["uses_photo"]
 
 
-def test_a_commute_folder_with_its_images_beside_it(mnmt, tmp_path):
+def test_a_commute_folder_with_its_images_beside_it_is_detected_once(mnmt, tmp_path, monkeypatch):
     for folder in ("en-de", "images"):
         (tmp_path / folder).mkdir()
     for number in range(20):
@@ -100,7 +110,10 @@ def test_a_commute_folder_with_its_images_beside_it(mnmt, tmp_path):
     files = {"src.en": ["A dog."] * 20, "correct.de": readings, "incorrect.de": readings[::-1]}
     for name, lines in (files | {"img.order": [f"{number}.jpg" for number in range(20)]}).items():
         write(tmp_path / "en-de" / name, lines)
-    assert "50.0% of 20 lines" in mnmt("probe", "--contrastive", tmp_path / "en-de").out
+    command = "probe", "--contrastive", tmp_path / "en-de", "--cache-dir", tmp_path / "cache"
+    first = mnmt(*command).out
+    monkeypatch.delattr("mnmt_cli.translation.region_sources.matching_detector")
+    assert "50.0% of 20 lines" in first and mnmt(*command).out == first
 
 
 def test_what_cannot_be_probed_is_refused(refused, toy_model, world, tmp_path):

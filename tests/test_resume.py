@@ -83,7 +83,9 @@ def test_damaged_work_is_done_again(mnmt, job, watched, tmp_path, name):
     assert len(watched(*job)) == 8 and contents(tmp_path / "out") == whole
 
 
-@pytest.mark.parametrize("what", ["the input", "a photo", "the model", "--beam", "--mask-words", "--nbest"])
+@pytest.mark.parametrize(
+    "what", ["the input", "a photo", "the model", "--beam", "--guidance", "--mask-words", "--nbest"]
+)
 def test_another_job_is_refused_until_told_to_restart(mnmt, refused, job, watched, toy_model, tmp_path, what):
     watched(*job, chunks=1)
     before = contents(tmp_path / "out")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from jobs import start
 from toy import COLOURS, sets, write
 
+from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.translation import chunks
 
 
@@ -31,6 +32,16 @@ def test_blank_lines_stay_and_photos_do_not_shift(mnmt, with_regions, world, mon
     monkeypatch.setattr(chunks, "CHUNK_LINES", 7)
     gappy = mnmt(*with_regions, stdin="\r\n".join([english[0], "", " ", *english[3:]]))
     assert gappy.lines == [whole.lines[0], "", "", *whole.lines[3:]]
+
+
+def test_guidance_is_the_checkpoint_s_unless_given(mnmt, with_regions, world, toy_model, tmp_path):
+    Checkpoint.load(toy_model).with_guidance(0).save(tmp_path / "blind.pt")
+    seeing = *with_regions, "-i", world / "test.en"
+    blind = *seeing[:2], tmp_path / "blind.pt", *seeing[3:]
+    assert mnmt(*blind, "--guidance", 1).out == mnmt(*seeing).out != mnmt(*seeing, "--guidance", 0).out
+    assert mnmt(*blind).out == mnmt(*seeing, "--guidance", 0).out
+    for weight in ("-1", "10", "nan", "much"):
+        assert "--guidance" in mnmt(*seeing, "--guidance", weight, code=2).err
 
 
 def test_nothing_is_made_up_for_text_without_words(mnmt, command):

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
+from mnmt_cli.settings import check_setting
 from mnmt_cli.shards import Shard
 
 
@@ -53,6 +54,24 @@ SourceLanguage = Annotated[str | None, Option("--from", metavar="LANG", parser=l
 TargetLanguage = Annotated[str | None, Option("--to", metavar="LANG", parser=language_code, help="Target language.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write; - is stdout.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object.")]
+
+
+def _guidance(value: str) -> float:
+    try:
+        return float(check_setting("guidance", float(value)))
+    except ValueError as error:
+        raise BadParameter(str(error)) from error
+
+
+Guidance = Annotated[
+    float | None,
+    Option(
+        metavar="WEIGHT",
+        parser=_guidance,
+        help="How much the photo counts: 0 is not at all, and 1 is as in training.",
+        show_default="the checkpoint's",
+    ),
+]
 
 
 def _shard(value: str) -> Shard:

@@ -31,11 +31,14 @@ def probe(
     contrastive: Annotated[Path | None, Option(metavar="DIR", help="A folder in CoMMuTE's layout.")] = None,
     source_language: options.SourceLanguage = None,
     target_language: options.TargetLanguage = None,
+    guidance: options.Guidance = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles.")] = 1,
     name: Annotated[str | None, Option(metavar="TEXT", help="A name for the model, kept in the JSON.")] = None,
     test_set: TestSet = None,
     as_json: options.Json = False,
     output: options.Output = STANDARD,
+    cache_dir: options.CacheDir = None,
+    cache_size: options.CacheSize = options.CACHE_MEGABYTES,
     detector_dir: options.DetectorDir = None,
     detector_weights: options.DetectorWeights = None,
     precision: options.Precision = options.Arithmetic.fastest,
@@ -51,23 +54,30 @@ def probe(
     check_outputs(output, inputs=[ckpt, text, ref, image_list, colour_key, person_key])
 
     from mnmt_cli import runtime
-    from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+    from mnmt_cli.checkpoint import BUNDLED
     from mnmt_cli.formats.pairing import Pairing, pair_photos
     from mnmt_cli.formats.parallel_text import read_parallel
+    from mnmt_cli.formats.region_cache import RegionCache
     from mnmt_cli.formats.regions import RegionStore
     from mnmt_cli.probing import words
     from mnmt_cli.probing.probes import SHUFFLES, Prober
     from mnmt_cli.probing.report import conclude, describe
     from mnmt_cli.translation.job import choose_direction, choose_region_source
+    from mnmt_cli.translation.members import load_checkpoints
     from mnmt_cli.translation.region_sources import DetectedRegions
     from mnmt_cli.translation.translator import Record
     from mnmt_cli.vision.detectors import Weights
 
     chosen_device, path = runtime.start(device, threads), ckpt or BUNDLED
-    checkpoint, store = Checkpoint.load(path), RegionStore(regions) if regions else None
+    checkpoint, store = load_checkpoints([path], guidance)[0], RegionStore(regions) if regions else None
     source_code, target_code = direction = choose_direction(checkpoint, path, source_language, target_language)
-    fast = precision is options.Arithmetic.fastest
-    detect = partial(DetectedRegions, weights=Weights(detector_dir, detector_weights), device=chosen_device, fast=fast)
+    detect = partial(
+        DetectedRegions,
+        weights=Weights(detector_dir, detector_weights),
+        device=chosen_device,
+        fast=precision is options.Arithmetic.fastest,
+        cache=RegionCache(cache_dir, cache_size * 1_000_000),
+    )
 
     def prober(
         captions: list[str], name: Path, pairing: Pairing, stored: RegionStore | None

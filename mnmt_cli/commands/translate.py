@@ -16,6 +16,7 @@ from mnmt_cli.commands.options import (
     DetectorDir,
     DetectorWeights,
     Device,
+    Guidance,
     ImageList,
     Images,
     Output,
@@ -68,6 +69,7 @@ def translate(
         BadPhotos, Option(help="At a missing or damaged photo: stop, or use the text alone and list the line.")
     ] = BadPhotos.stop,
     beam: Annotated[int, Option(min=1, max=100, metavar="N", help="Beam size.")] = 5,
+    guidance: Guidance = None,
     scores: Annotated[bool, Option("--scores", help="Add each translation's mean log-probability.")] = False,
     nbest: Annotated[
         int | None, Option(min=1, max=100, metavar="N", help="Write the N best translations, with their scores.")
@@ -122,13 +124,13 @@ def translate(
 
     with open_results(output, trace, restart) as results:  # first, so that a second copy leaves at once
         from mnmt_cli import runtime
-        from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+        from mnmt_cli.checkpoint import BUNDLED
         from mnmt_cli.formats.record_photos import PhotoOptions
         from mnmt_cli.formats.records import OUTPUT_FIELD, Fields
         from mnmt_cli.formats.region_cache import RegionCache
         from mnmt_cli.formats.regions import RegionStore
         from mnmt_cli.translation.job import Job, choose_direction, choose_region_source
-        from mnmt_cli.translation.members import most_demanding
+        from mnmt_cli.translation.members import load_checkpoints, most_demanding
         from mnmt_cli.translation.reading import Input
         from mnmt_cli.translation.region_sources import DetectedRegions
         from mnmt_cli.translation.screening import Screen
@@ -140,7 +142,7 @@ def translate(
         photos = PhotoOptions(images, store, image, image_list, by_name=image_order is not None)
         hidden = _read_words(mask_words) if mask_words else set()
         chosen_device, paths = runtime.start(device, threads), ckpt or [BUNDLED]
-        checkpoints = list(map(Checkpoint.load, paths))
+        checkpoints = load_checkpoints(paths, guidance)
         direction = choose_direction(checkpoints[0], paths[0], source_language, target_language)
         for checkpoint, path in zip(checkpoints, paths, strict=True):
             choose_direction(checkpoint, path, *direction)
@@ -157,6 +159,7 @@ def translate(
             "--scores": scores,
             "--nbest": nbest or 0,
             "--beam": beam,
+            "--guidance": str(guidance),
             "--mask-words": fingerprint(sorted(hidden)),
             "--bad-photos": bad_photos,
             "--regions": store is not None,

@@ -47,7 +47,7 @@ class Guided:
         return FullScores(self.full_step(tokens))
 
     def full_step(self, tokens: Tensor) -> Tensor:
-        return self._blind.full_step(tokens).lerp(self._seeing.full_step(tokens), self._guidance).log_softmax(dim=1)
+        return _guide(self._blind.full_step(tokens), self._seeing.full_step(tokens), self._guidance)
 
     def reorder(self, parents: Tensor) -> None:
         self._blind.reorder(parents)
@@ -55,7 +55,26 @@ class Guided:
 
 
 def start_decoding(model: Model, source: Source) -> Decoding | Guided:
-    return (Guided if source.regions and model.config.guidance != 1 else Decoding)(model, source)
+    return (Guided if _is_guided(model, source) else Decoding)(model, source)
+
+
+def forced_decoding(model: Model, source: Source, previous: Tensor, places: Tensor) -> Tensor:
+    """The log-probabilities (tokens, outputs) that search would meet along whole targets."""
+
+    def scores(seen: Source) -> Tensor:
+        return model.log_probabilities(seen, model.target_states(seen, previous, places))
+
+    if not _is_guided(model, source):
+        return scores(source)
+    return _guide(scores(replace(source, regions=None)), scores(source), model.config.guidance)
+
+
+def _is_guided(model: Model, source: Source) -> bool:
+    return source.regions is not None and model.config.guidance != 1
+
+
+def _guide(blind: Tensor, seeing: Tensor, guidance: float) -> Tensor:
+    return blind.lerp(seeing, guidance).log_softmax(dim=1)
 
 
 class Ensemble:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.core.decoding import forced_decoding
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.photos import Photo, distinct
 from mnmt_cli.formats.regions import Regions
@@ -71,7 +72,7 @@ class Prober:
         scores = np.stack([self._log_probabilities(records, references) for records in self._conditions])
         language = self._direction[1]
         bleu, wanted = Sacrebleu("bleu", True, language), [[multi30k_form(line, language) for line in references]]
-        outputs = ([multi30k_form(line, language) for line in self._translate(records)] for records in self._conditions)
+        outputs = ([multi30k_form(line, language) for line in lines] for lines in self._translate(self._conditions))
         counts = np.stack([by_photo(np.array(bleu.counts(lines, wanted), float), self._names) for lines in outputs])
         found = compare(
             Counted(counts[1:], bleu.score), Counted(counts[:1], bleu.score), "randomisation", 1000, self._seed
@@ -91,11 +92,9 @@ class Prober:
         if not chosen:
             return None
         answers = [masking.answers[self._records[n].number - 1] for n in chosen]
-        outputs = (self._translate([records[n] for n in chosen], masking.hidden) for records in self._conditions)
-        right, words = (
-            np.array([list(map(count_right, answers, lines)) for lines in outputs], float),
-            sum(map(len, answers)),
-        )
+        outputs = self._translate([[records[n] for n in chosen] for records in self._conditions], masking.hidden)
+        right = np.array([list(map(count_right, answers, lines)) for lines in outputs], float)
+        words = sum(map(len, answers))
         return {
             "words": words,
             "right": float(100 * right[0].sum() / words),
@@ -112,9 +111,9 @@ class Prober:
         shares = {"accuracy": float(100 * right[0].mean()), "shuffled": float(100 * right[1:].mean())}
         return {"lines": len(correct), **shares, "p": stands_out(right, self._names, self._seed)}
 
-    def _translate(self, records: Sequence[Record], hidden: Container[str] = ()) -> list[str]:
+    def _translate(self, conditions: Sequence[Sequence[Record]], hidden: Container[str] = ()) -> list[list[str]]:
         translator = Translator([self._checkpoint], self._device, self._source, 5, hidden, self._direction)
-        return [translation.text for translation in translator.translate(records)]
+        return [[translation.text for translation in translator.translate(records)] for records in conditions]
 
     @torch.inference_mode()
     def _log_probabilities(self, records: Sequence[Record], targets: Sequence[str]) -> NDArray[np.float64]:
@@ -134,7 +133,7 @@ class Prober:
                 ]
                 wanted.append(text.vocabulary.encode_target(text.segment_target(words)))
             source, batch = collate_sources(lines, self._device), collate_targets(wanted, self._device)
-            scores = model.log_probabilities(source, model.target_states(source, batch.previous, batch.places))
+            scores = forced_decoding(model, source, batch.previous, batch.places)
             losses = F.nll_loss(scores, batch.wanted, reduction="none").cpu().split([len(one) + 1 for one in wanted])
             means += [-float(loss.mean()) for loss in losses]
         return np.array(means)

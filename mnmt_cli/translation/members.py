@@ -28,6 +28,16 @@ class Member:
         return SourceLine(tokens, regions.features, similarities, target)
 
 
+def load_checkpoints(paths: Sequence[Path], guidance: float | None) -> list[Checkpoint]:
+    """Each keeps its own guidance unless one is given."""
+    checkpoints = list(map(Checkpoint.load, paths))
+    if guidance is None:
+        return checkpoints
+    if not any(checkpoint.detector for checkpoint in checkpoints):
+        raise UsageError(f"--guidance would be ignored, because {paths[0]} is a text-only model")
+    return [checkpoint.with_guidance(guidance) for checkpoint in checkpoints]
+
+
 def most_demanding(checkpoints: Sequence[Checkpoint], paths: Sequence[Path], direction: Direction) -> int:
     """Checks that they can be an ensemble, and finds the one whose need for photos is the ensemble's."""
     texts = [checkpoint.languages.text(direction) for checkpoint in checkpoints]

@@ -4,7 +4,6 @@ Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from passes import best_pass
@@ -19,9 +18,7 @@ from mnmt_cli.wra.aligner import Aligner
 
 
 def main(regions: Path | None = None, image_list: Path | None = None) -> None:
-    checkpoint, lines = Checkpoint.load(BUNDLED), [line.split() for line in sys.stdin]
-    unguided = replace(checkpoint.config.model, guidance=1.0)
-    checkpoint = replace(checkpoint, config=replace(checkpoint.config, model=unguided))
+    checkpoint, lines = Checkpoint.load(BUNDLED).with_guidance(1), [line.split() for line in sys.stdin]
     assert checkpoint.vectors
     model, vocabulary = checkpoint.model(runtime.start("cpu", None)), checkpoint.languages.text().vocabulary
     align, store = Aligner(checkpoint.vectors, checkpoint.languages), RegionStore(regions) if regions else None
