@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import IO, Any, get_args, get_origin, get_type_hints
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import write_lines
 
-MAX_MANIFEST_BYTES = 1 << 26
+MAX_MANIFEST_BYTES, _BLOCK_BYTES = 1 << 26, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -93,3 +94,11 @@ def fingerprint(content: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def read_checksum(stream: IO[bytes], size: int) -> int:
+    """The CRC-32 of the first `size` bytes, in flat memory."""
+    checksum = stream.seek(0)
+    for start in range(0, size, _BLOCK_BYTES):
+        checksum = zlib.crc32(stream.read(min(_BLOCK_BYTES, size - start)), checksum)
+    return checksum

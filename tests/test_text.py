@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.corpus.preparation import prepare_corpus
 from mnmt_cli.corpus.sources import RawPair
-from mnmt_cli.text.bpe import join_pieces
+from mnmt_cli.text.bpe import join_pieces, word_spans
 from mnmt_cli.text.copying import STAND_IN
 from mnmt_cli.text.processing import Sentence
 from mnmt_cli.text.vocabulary import CONTROLS, COPIES, HIDDEN, UNKNOWN
@@ -171,3 +171,8 @@ def test_any_text_encodes_to_known_pieces_and_keeps_its_copies(parts):
         assert [piece for piece in sentence.pieces if piece in CONTROLS] == [name for name, _ in sentence.copies]
         assert len(dict(sentence.copies)) == len(sentence.copies)
         assert all(text in TEXT.decode(["Hund"], sentence) for _, text in sentence.copies)
+
+
+@given(st.lists(st.from_regex(r"[aß@]{1,3}(@@)?", fullmatch=True).filter(lambda piece: piece != "@@")))
+def test_joined_pieces_are_the_words_that_have_spans(pieces):
+    assert join_pieces(pieces) == [word for word, _ in word_spans(pieces)]

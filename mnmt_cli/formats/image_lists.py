@@ -19,10 +19,9 @@ def read_image_list(path: Path, folder: Path | None, exists: Exists) -> Iterator
         if not entry.strip():
             yield None
             continue
+        refuse_url(entry, where)
         name = photo_name(entry, exists)
-        if re.match(r'"?\w+://', entry.strip()):
-            raise DataError(f"{where}: {entry} is a URL; download the photo and name its file")
-        if folder is not None and not _stays_inside(name, folder):
+        if folder is not None and not stays_inside(name, folder):
             raise DataError(f"{where}: {name} is outside {folder}; name the photos under --images")
         yield Photo(name, None if folder is None else folder / name, where)
 
@@ -39,6 +38,11 @@ def in_folder(folder: Path) -> Exists:
     return lambda name: is_file(folder / name)
 
 
-def _stays_inside(name: str, folder: Path) -> bool:
+def refuse_url(entry: str, where: str) -> None:
+    if re.match(r'"?([a-z][a-z0-9+.-]*://|data:[^,]*,)', entry.strip(), re.IGNORECASE):
+        raise DataError(f"{where}: {entry[:100]} is a URL; download the photo and name its file")
+
+
+def stays_inside(name: str, folder: Path) -> bool:
     path = PurePosixPath(name)
     return ".." not in path.parts and (not path.is_absolute() or path.is_relative_to(folder.absolute()))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from mnmt_cli.errors import DataError
-from mnmt_cli.formats.image_lists import in_folder, photo_name
+from mnmt_cli.formats.image_lists import in_folder, photo_name, refuse_url, stays_inside
 from mnmt_cli.formats.pairing import Pairing, pair_photos, require_folder
 from mnmt_cli.formats.photos import SUFFIXES, Photo
 from mnmt_cli.formats.records import IMAGE_FIELD, Row
@@ -83,16 +83,14 @@ class RecordPairing:
     def _own_photo(self, entry: str, where: str) -> Photo:
         """Records often come from other people, so even without --images they name files under the current folder."""
         store, folder = self._options.store, self._options.folder
-        if re.match(r'"?([a-z][a-z0-9+.-]*://|data:)', entry.strip(), re.IGNORECASE):
-            raise DataError(f"{where}: {entry[:100]} is a URL; download the photo and name its file")
+        refuse_url(entry, where)
         if len(entry) > LONGEST_NAME:
             raise DataError(f"{where}: the image field is too long for a file's name")
         root = Path() if folder is None else folder
         name = photo_name(entry, in_folder(root) if store is None else store.__contains__)
         if folder is None and store is not None:
             return Photo(name, None, where)
-        path = PurePosixPath(name)
-        if ".." in path.parts or (path.is_absolute() and not path.is_relative_to(root.absolute())):
+        if not stays_inside(name, root):
             place = "the current folder" if folder is None else folder
             raise DataError(f"{where}: {name} is outside {place}; records name files under --images")
         return Photo(name, root / name, where)

@@ -54,4 +54,4 @@ def word_spans(pieces: Sequence[str]) -> Iterator[tuple[str, range]]:
 
 
 def join_pieces(pieces: Sequence[str]) -> list[str]:
-    return [word for word, _ in word_spans(pieces)]
+    return f"{' '.join(pieces)} ".replace(f"{MARKER} ", "").split()

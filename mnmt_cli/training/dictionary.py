@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mnmt_cli.corpus.folder import Pair
-from mnmt_cli.text.bpe import MARKER
+from mnmt_cli.text.bpe import join_pieces
 
 FEWEST_LINES = 3  # that two words must share
 LEAST_DICE = 0.4
@@ -45,7 +45,7 @@ def _occurrences(lines: Iterable[list[str]]) -> tuple[list[str], Any]:
     from scipy.sparse import csr_array
 
     numbers: dict[str, int] = {}
-    words = (" ".join(pieces).replace(f"{MARKER} ", "").lower().split() for pieces in lines)
+    words = (map(str.lower, join_pieces(pieces)) for pieces in lines)
     rows = [{numbers.setdefault(word, len(numbers)) for word in filter(str.isalnum, line)} for line in words]
     columns = [number for row in rows for number in row]
     starts = np.cumsum([0, *map(len, rows)])

@@ -14,7 +14,7 @@ from typing import IO, Any, Protocol
 from mnmt_cli.console import bars_hidden, say
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.streams import exclusive, is_stream, open_output
-from mnmt_cli.versions import Format
+from mnmt_cli.versions import Format, read_checksum
 
 FORMAT = Format("unfinished translation", 1)
 STATE, LOCK, PARTS = "state.json", "lock", ("output.part", "trace.part")
@@ -125,7 +125,7 @@ class _Saved:
             raise self.changed(", ".join(differing))
         for part, size, checksum in zip(self._parts, state["sizes"], state["checksums"], strict=True):
             part.truncate(min(size, os.fstat(part.fileno()).st_size))
-            if _checksum(part) != checksum:
+            if read_checksum(part, os.fstat(part.fileno()).st_size) != checksum:
                 raise ValueError
         position = Position(**state["position"])
         self._checksums = state["checksums"]
@@ -155,10 +155,3 @@ def _work_folder(folder: Path) -> Iterator[Path]:
 
 def _encoded(lines: Iterable[str]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
-
-
-def _checksum(part: IO[bytes]) -> int:
-    checksum = part.seek(0)
-    while block := part.read(1 << 20):
-        checksum = zlib.crc32(block, checksum)
-    return checksum

@@ -71,13 +71,9 @@ class Import:
             return (read_photo_npz(file, bool(self.objects)) for file in files)
         if suffix == ".npz":
             return read_npz(path, bool(self.objects))
-        return (
-            read_npy(path)
-            if suffix == ".npy"
-            else of_rows(path, _pth_rows(path))
-            if suffix in (".pth", ".pt")
-            else read_tsv(path)
-        )
+        if suffix == ".npy":
+            return read_npy(path)
+        return of_rows(path, _pth_rows(path)) if suffix in (".pth", ".pt") else read_tsv(path)
 
     def _most_regions(self, folder: Path) -> int:
         """Takes a first pass, except over arrays, whose rows are alike."""

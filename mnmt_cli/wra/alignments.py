@@ -17,12 +17,12 @@ from mnmt_cli.errors import DataError
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.formats.similarities import Similarities, hard_choices
 from mnmt_cli.streams import open_output
-from mnmt_cli.versions import Format, fingerprint
+from mnmt_cli.versions import Format, fingerprint, read_checksum
 from mnmt_cli.wra.aligner import Aligner, WordVectors
 
 FORMAT = Format("alignment file", 3, migrations=(lambda header: header | {"english_only": False}, dict))
 SPLITS = TRAIN, VALIDATION
-_CHECKSUM, _BLOCK = struct.Struct("<I"), 1 << 20
+_CHECKSUM = struct.Struct("<I")
 
 
 class Alignments:
@@ -106,10 +106,8 @@ def input_fingerprints(corpus: Corpus, store: RegionStore) -> dict[str, str]:
 
 def _is_intact(path: Path) -> bool:
     """The last tensor is the CRC-32 of all that comes before it."""
-    checksum, size = 0, path.stat().st_size - _CHECKSUM.size
     with path.open("rb") as stream:
-        for start in range(0, size, _BLOCK):
-            checksum = zlib.crc32(stream.read(min(_BLOCK, size - start)), checksum)
+        checksum = read_checksum(stream, path.stat().st_size - _CHECKSUM.size)
         return stream.read() == _CHECKSUM.pack(checksum)
 
 
