@@ -10,6 +10,8 @@ from torch import Tensor
 
 from mnmt_cli.core.dropout import Dropout
 
+VECTOR = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8  # float32 values
+
 
 class View(Protocol):
     def attend(self, queries: Tensor, keys_values: Tensor) -> Tensor:
@@ -23,6 +25,14 @@ def blocking(visible: Tensor) -> Tensor:
     """
     hidden = ~visible & visible.any(dim=-1, keepdim=True)
     return torch.zeros_like(visible, dtype=torch.float32).masked_fill_(hidden, -torch.inf)
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    """Over the last axis. torch is several times slower on rows that do not fill one of the processor's vectors."""
+    slots = scores.shape[-1]
+    if slots >= VECTOR:
+        return scores.softmax(dim=-1)
+    return F.pad(scores, (0, VECTOR - slots), value=-torch.inf).softmax(dim=-1)[..., :slots]
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class BatchView:
     def weights(self, queries: Tensor, keys: Tensor) -> Tensor:
         """(batch, heads, length, slots)"""
         keys = self._split(keys).contiguous()  # `@` would copy them after transposing, which is slower
-        return self.blocked[:, None].add(self._split(queries) @ keys.mT, alpha=keys.shape[-1] ** -0.5).softmax(dim=-1)
+        return _softmax(self.blocked[:, None].add(self._split(queries) @ keys.mT, alpha=keys.shape[-1] ** -0.5))
 
     def _split(self, values: Tensor) -> Tensor:
         return values.unflatten(-1, (self.heads, -1)).transpose(1, 2)
@@ -89,7 +99,7 @@ class ListView:
         width = queries.shape[1] // self.heads
         table, pattern = keys_values.view(-1, width), self._pattern
         scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, width), table.T, alpha=width**-0.5)
-        weights = scores.values().view(-1, self.places.shape[1]).softmax(dim=1)
+        weights = _softmax(scores.values().view(-1, self.places.shape[1]))
         keys = pattern.col_indices().view(weights.shape)
         return F.embedding_bag(keys, table[self.heads :], mode="sum", per_sample_weights=weights).view(queries.shape)
 

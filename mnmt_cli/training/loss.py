@@ -66,19 +66,18 @@ def _odds(states: Tensor, weight: Tensor, buffer: Tensor | None) -> tuple[Tensor
 def _paired(states: Tensor, weight: Tensor, pull: float) -> tuple[Tensor, Tensor, Tensor]:
     """As `_odds`, for neighbouring states whose distributions p and q add pull (KL(p, q) + KL(q, p)) to the loss.
 
-    With gap = log p - log q, the gradient of p's logits gains pull (p (1 + gap - KL(p, q)) - q), and q's likewise.
+    With gap = p's logits - q's, the divergences add up to p . gap - q . gap. The gradient of p's logits gains
+    pull (p (1 + gap - p . gap) - q), and q's likewise. Every large tensor stays in the weight's type.
     """
     logits = (states.to(weight.dtype) @ weight.T).unflatten(0, (-1, 2))
-    logs = logits.log_softmax(dim=2, dtype=torch.float32)
-    log_sums, gap = logits[..., 0] - logs[..., 0], logs[:, 0] - logs[:, 1]
-    (p, q), slopes = logs.exp_().unbind(1), logits  # the logits' memory is free again
-    divergences = []
+    shares, gap = logits.softmax(dim=2), logits[:, 0] - logits[:, 1]
+    log_sums = logits.amax(dim=2).float() - shares.amax(dim=2).float().log()
+    (p, q), slopes, expected = shares.unbind(1), logits, []  # the logits' memory is free again
     for own, other, sign, slope in zip((p, q), (q, p), (1, -1), slopes.unbind(1), strict=True):
-        weighted = own * gap
-        divergences.append(sign * weighted.sum(dim=1, keepdim=True))
-        weighted.sub_(other, alpha=sign).addcmul_(own, sign * (1 + 1 / pull - divergences[-1]))
-        torch.mul(weighted, sign * pull, out=slope)
-    return slopes.flatten(0, 1).T, states.new_ones(len(states)), log_sums + pull * torch.cat(divergences, dim=1)
+        expected.append(sign * torch.mul(own, gap, out=slope).sum(dim=1, keepdim=True))
+        torch.addcmul(slope, own, 1 - expected[-1], value=sign, out=slope).sub_(other, alpha=sign)
+        slope.mul_(sign * pull).add_(own)
+    return slopes.flatten(0, 1).T, states.new_ones(len(states)), log_sums + pull * torch.cat(expected, dim=1).float()
 
 
 def smoothed_cross_entropy(
