@@ -56,9 +56,10 @@ def test_a_task_that_needs_the_picture_is_learned_but_not_from_shuffled_pictures
     assert accuracy(mnmt, world, tmp_path / "m.pt", write(tmp_path / "shifted", names[1:] + names[:1])) < 0.5
 
 
-def test_the_task_is_learned_in_bfloat16(mnmt, world, tmp_path, monkeypatch):
+@pytest.mark.parametrize("r_drop", [0, 3])
+def test_the_task_is_learned_in_bfloat16(mnmt, world, tmp_path, monkeypatch, r_drop):
     monkeypatch.setattr(runtime, "has_fast_bfloat16", lambda device: True)
-    mnmt("train", *world.training_options("hard"), *sets("epochs=12"), "-o", tmp_path / "m.pt")
+    mnmt("train", *world.training_options("hard"), *sets("epochs=12", f"r_drop={r_drop}"), "-o", tmp_path / "m.pt")
     assert accuracy(mnmt, world, tmp_path / "m.pt", world / "test.images") > 0.9
 
 

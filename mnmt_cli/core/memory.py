@@ -34,4 +34,5 @@ class Source:
 
 
 def _twice(rows: Tensor) -> Tensor:
-    return torch.cat([rows, rows])
+    """Not `cat`, which refuses float16 features under a CPU's bfloat16 autocast."""
+    return rows.expand(2, *rows.shape).flatten(0, 1)
