@@ -31,6 +31,7 @@ function __mnmt_presets
     printf '%s\t%s\n' nmt-trans 'Thesis chapter 4: a text-only post-norm Transformer'
     printf '%s\t%s\n' ra-rnn 'Thesis chapter 3: rnn with attention over regions (100 in the thesis)'
     printf '%s\t%s\n' ra-trans 'Thesis chapter 3: trans with attention over regions (100 in the thesis)'
+    printf '%s\t%s\n' rdrop-w2r 'small-w2r with R-Drop: the most accurate recipe, at twice the work an epoch'
     printf '%s\t%s\n' rnn 'Thesis chapter 3: a text-only conditional GRU'
     printf '%s\t%s\n' small-text 'A text-only Transformer, 4+4 layers of width 128, for a CPU'
     printf '%s\t%s\n' small-w2r 'The same with a second cross-attention over regions and hard word-to-region alignment (thesis 4.2.3)'

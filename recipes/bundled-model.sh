@@ -5,7 +5,7 @@
 # MULTI30K_DIR  data/task1 of github.com/multi30k/dataset
 # PHOTO_DIR     Flickr30k photos, named as in image_splits/; lines whose photo is missing train as text
 # WORK_DIR      gets model.pt, the translations and their scores. The table goes to stdout
-# Further arguments go to `mnmt train`, for example: --seed 2
+# Further arguments go to both rounds of `mnmt train`, for example: --threads 4
 set -euo pipefail
 
 if (($# < 3)); then
@@ -25,8 +25,13 @@ cat "$work"/corpus/*.images | mnmt extract-regions --images "$photos" --image-li
 [[ -f $work/corpus.wra ]] || mnmt build-wra --corpus "$work/corpus" --regions "$work/regions" -o "$work/corpus.wra"
 
 # Hiding colours makes looking pay; dropping photos keeps the model usable without one.
-mnmt train --preset small-w2r --corpus "$work/corpus" --regions "$work/regions" --wra "$work/corpus.wra" \
-    --set hide_words=$colours --set photo_dropout=0.5 --set dropout=0.15 --set copy_rate=0.1 \
-    --set epochs=20 --set validate_every=2 --set guidance=0.6 -o "$work/model.pt" "$@"
+shared=(--corpus "$work/corpus" --regions "$work/regions" --wra "$work/corpus.wra"
+    --set hide_words=$colours --set photo_dropout=0.5)
+
+# R-Drop doubles the work, so the first round goes without it.
+mnmt train --preset small-w2r "${shared[@]}" --set dropout=0.15 --set copy_rate=0.1 --set epochs=20 \
+    --set validate_every=2 -o "$work/first.pt" "$@"
+mnmt train --preset rdrop-w2r "${shared[@]}" --init "$work/first.pt" --seed 2 --set guidance=0.6 \
+    -o "$work/model.pt" "$@"
 
 "$(dirname "$0")/score-model.sh" "$multi30k" "$work/model.pt" "$work/scores" "$work/regions" "$work/corpus"
