@@ -52,7 +52,7 @@ class World:
         """The preset's own model at toy size, with a quick way to train it."""
         model = load_config(preset).model
         shape = ["layers=1", "width=32", "encoder_width=16", "decoder_width=32", "output_dropout=0.1", "dropout=0.1"]
-        recipe = "optimiser=muon", "schedule=linear", "batch_lines=0", "clip_norm=5"
+        recipe = "optimiser=muon", "schedule=linear", "batch_lines=0", "clip_norm=5", "validate_every=1"
         images = ["image_dropout=0.1"] * model.uses_images
         return [*(shape if model.is_recurrent else [*SHAPE, "attention_dropout=0.1"]), *images, *recipe, *SCHEDULE]
 
