@@ -20,7 +20,9 @@ class Protocol(StrEnum):
 
 References = Annotated[list[Path], Option(metavar="FILE", help="The references; repeat for several a line.")]
 Language = Annotated[
-    str | None, Option(metavar="LANG", parser=language_code, help="Their language; multi30k and METEOR need it.")
+    str | None,
+    # Left to itself, typer 0.27 would name it after its metavar: --LANG.
+    Option("--lang", metavar="LANG", parser=language_code, help="Their language; multi30k and METEOR need it."),
 ]
 Metrics = Annotated[str, Option(metavar="LIST", help="Any of bleu, meteor, chrf and ter.")]
 ProtocolChoice = Annotated[Protocol, Option(help="sacreBLEU's defaults, or the papers' lower-cased Moses tokens.")]
