@@ -17,4 +17,5 @@ for name in baseline doubled mix-source multi-source; do
     cell "$pairs-$name" de text small-text "${few_lines[@]}"
 done
 compare de "$pairs"-{baseline,doubled,mix-source,multi-source}.text
+compare de "$pairs"-{doubled,mix-source,multi-source}.text
 finish --intervals
