@@ -23,7 +23,7 @@ SAMPLES = (
 )
 # With this word hidden, only the photo can give the colour.
 HIDDEN_WORD = "colourful"
-OPEN_CAPTION, OPEN_PHOTOS = f"A {HIDDEN_WORD} object in the foreground.", (0, 2)
+OPEN_CAPTION, OPEN_PHOTOS = f"A picture of a {HIDDEN_WORD} object.", (0, 2)
 
 
 def sample_photo(package: str, name: str) -> Path:

@@ -40,7 +40,7 @@ def test_the_bundled_model_reads_hidden_colours_from_the_photo(data, validation_
     assert colours["right"] > colours["shuffled"] + 25 and colours["p"] < 0.001
 
 
-@pytest.mark.parametrize(("language", "least"), [("de", 40), ("fr", 60)])
+@pytest.mark.parametrize(("language", "least"), [("de", 41), ("fr", 61.5)])
 def test_the_bundled_model_s_bleu_from_photos(mnmt, data, tmp_path_factory, language, least):
     names = read_lines(data / "multi30k/image_splits/test_2016_flickr.txt")
     listed = "".join(f"{name if (data / 'photos' / name).exists() else ''}\n" for name in names)
