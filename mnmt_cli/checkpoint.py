@@ -17,7 +17,7 @@ from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.regions import DetectorSpec
 from mnmt_cli.settings import Config
 from mnmt_cli.streams import open_output, require_uncompressed
-from mnmt_cli.text.languages import Languages, from_one_direction
+from mnmt_cli.text.languages import Languages, from_one_direction, without_frequent_words
 from mnmt_cli.versions import Format, fingerprint, require_type
 from mnmt_cli.wra.aligner import WordVectors
 
@@ -26,7 +26,11 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
     return {key: old[key] for key in old.keys() - {"text"}} | {"languages": from_one_direction(old["text"])}
 
 
-FORMAT = Format("checkpoint", 2, migrations=(_from_version_1,))
+def _from_version_2(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {"languages": without_frequent_words(old["languages"])}
+
+
+FORMAT = Format("checkpoint", 3, migrations=(_from_version_1, _from_version_2))
 BUNDLED = Path(__file__).with_name("bundled") / "en-de-fr.pt"
 
 

@@ -22,7 +22,7 @@ def test_it_translates_without_a_photo(mnmt):
     assert mnmt("translate", "--to", "fr", stdin=text).lines[0] == "Deux chiens jouent dans la neige."
 
 
-@pytest.mark.parametrize("span", ["AT&T", "Zoë Okafor", "東京", "https://example.org/a?b=1", "<unk>"])
+@pytest.mark.parametrize("span", ["AT&T", "Zoë Okafor", "Madrid", "東京", "https://example.org/a?b=1", "<unk>"])
 def test_it_copies_names_and_codes_into_their_place(mnmt, span):
     (line,) = mnmt("translate", stdin=f"A man with {span} sits on a bench.").lines
     assert line.startswith("Ein Mann") and line.endswith("Bank.") and f" {span} " in line

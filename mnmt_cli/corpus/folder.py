@@ -7,16 +7,16 @@ from pathlib import Path
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import open_output, read_lines, write_lines
-from mnmt_cli.text.languages import Direction, Languages, from_one_direction
+from mnmt_cli.text.languages import Direction, Languages, from_one_direction, without_frequent_words
 from mnmt_cli.text.vocabulary import CONTROLS
 from mnmt_cli.versions import Format, file_digest, fingerprint, require_type
 
-FORMAT = Format("corpus", 2, migrations=(from_one_direction,))
+FORMAT = Format("corpus", 3, migrations=(from_one_direction, without_frequent_words))
 MANIFEST, CODES = "corpus.json", "bpe.codes"
 TRAIN, VALIDATION = "train", "val"
 _SIDES = "src", "tgt", "images", "languages"
 _LISTS = {"source_pieces": ("vocab.src", 0), "target_pieces": ("vocab.tgt", 1), "known_words": ("words.src", 0)}
-_SETTINGS = "language_codes", "lowercase_target", "longest_sentence"
+_SETTINGS = "language_codes", "lowercase_target", "longest_sentence", "frequent_words"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ import numpy as np
 from mnmt_cli.corpus.folder import TRAIN, Pair, write_description, write_split
 from mnmt_cli.corpus.sources import RawPair
 from mnmt_cli.corpus.spool import Spool
+from mnmt_cli.corpus.word_lists import list_words
 from mnmt_cli.text.bpe import Segmenter, learn_codes
 from mnmt_cli.text.languages import Direction, Languages
 from mnmt_cli.text.moses import moses
@@ -36,6 +37,7 @@ def prepare_corpus(
         {language: sorted(set(Segmenter(codes)(counts))) for language, counts in side.items()}
         for side in (source_words, target_words)
     )
+    known_words, frequent_words = list_words(words[TRAIN])
     languages = Languages(
         directions,
         len(directions) > 1 if language_codes is None else language_codes,
@@ -43,7 +45,8 @@ def prepare_corpus(
         codes,
         source_pieces,
         target_pieces,
-        {language: sorted(word for word in seen if seen[word] > 1) for language, seen in source_words.items()},
+        known_words,
+        frequent_words,
         SHORTEST_LIMIT,
     )
     copies = {split: 1 + (double and split == TRAIN) for split in words}
@@ -65,14 +68,14 @@ def prepare_corpus(
 def segment(pairs: Iterable[Pair], languages: Languages) -> Iterator[Pair]:
     """Pairs of words to pairs of pieces."""
     for pair in pairs:
-        text = languages.text(pair.direction)
-        yield replace(pair, source=text.segment_source(pair.source), target=text.segment_target(pair.target))
+        text, source = languages.text(pair.direction), map(str.lower, pair.source)
+        yield replace(pair, source=text.segment_source(source), target=text.segment_target(pair.target))
 
 
 def _tokenise(pair: RawPair, lowercase: bool) -> Pair:
+    """The source keeps its capitals until it is segmented, because they mark names."""
     source, target = (moses(language).tokenise(line) for language, line in zip(pair.direction, pair[:2], strict=True))
-    lowered = [word.lower() for word in source], [word.lower() for word in target] if lowercase else target
-    return Pair(*lowered, pair.image, pair.direction)
+    return Pair(source, [word.lower() for word in target] if lowercase else target, pair.image, pair.direction)
 
 
 def _count(pairs: Iterable[Pair]) -> tuple[list[Direction], WordCounts, WordCounts]:
@@ -81,6 +84,6 @@ def _count(pairs: Iterable[Pair]) -> tuple[list[Direction], WordCounts, WordCoun
     targets: WordCounts = defaultdict(Counter)
     for pair in pairs:
         directions[pair.direction] = None
-        sources[pair.direction[0]].update(pair.source)
+        sources[pair.direction[0]].update(map(str.lower, pair.source))
         targets[pair.direction[1]].update(pair.target)
     return list(directions), sources, targets

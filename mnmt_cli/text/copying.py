@@ -11,6 +11,7 @@ _OPENING, _CLOSING = "\"'“„‘«(", "\"'”“’»).,:;!?…"
 _LETTERS = r"[^\W\d_]+"
 _PROSE = re.compile(rf"(?:\d+-(?=[a-z]{{3}}))?{_LETTERS}(?:(?:[-'’`´/,;–—]|--|\.\.\.|…){_LETTERS})*")
 _PUNCTUATION = re.compile(r"[-–—&/]*")
+_STOP = re.compile(r"[.!?:…]")
 _ABBREVIATION = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|vs")
 _EMOTICON = re.compile(r"[:;=]-?[()DPp]+")
 _ENTITY = re.compile(r"&#?\w+;")
@@ -29,9 +30,10 @@ class Verbatim(str):
 
 @dataclass(frozen=True)
 class Lexicon:
-    """What a model can translate. Both tests take a lower-case word."""
+    """What a model can translate. Each test takes a lower-case word."""
 
     knows: Callable[[str], bool]
+    knows_as_name: Callable[[str], bool]  # a name seen only a few times would come out garbled
     can_spell: Callable[[str], bool]
 
     def set_aside(self, text: str) -> tuple[str, list[Verbatim]]:
@@ -39,10 +41,11 @@ class Lexicon:
         capitals_mean_names = not self._is_headline(text)
         kept: list[str] = []
         copies: list[Verbatim] = []
+        opens_sentence = True
         for chunk in (part for typed in text.split() for part in self._unglue(typed)):
             before, word, after = _strip_punctuation(chunk)
-            opens_with_plural = not kept and len(word) > 5 and self.knows(word.lower().removesuffix("s"))
-            if not self._must_copy(word, capitals_mean_names and not opens_with_plural):
+            trusted = self._knows_as_opener if opens_sentence else self.knows_as_name
+            if not (self._must_copy(word) or (capitals_mean_names and _has_name(word, trusted))):
                 kept.append(chunk)
             elif not before and kept and kept[-1].endswith(STAND_IN):
                 copies[-1] = Verbatim(f"{copies[-1]} {word}")
@@ -50,7 +53,12 @@ class Lexicon:
             else:
                 copies.append(Verbatim(word))
                 kept.append(before + STAND_IN + after)
+            opens_sentence = bool(_STOP.search(after)) or (opens_sentence and not _PROSE.fullmatch(word))
         return " ".join(kept), copies
+
+    def _knows_as_opener(self, word: str) -> bool:
+        """A sentence's first capital says little, so the plural of a known word will do."""
+        return self.knows(word) or (len(word) > 5 and self.knows(word.removesuffix("s")))
 
     def _is_headline(self, text: str) -> bool:
         """Whether ordinary words are capitalised too, as in UPPER CASE or Title Case."""
@@ -64,7 +72,7 @@ class Lexicon:
     def _unglue(self, chunk: str) -> list[str]:
         """Parts known words from punctuation, emoji and hashtags that were typed with no space."""
         word = _strip_punctuation(chunk)[1]
-        if _TAG.fullmatch(word) or not self._must_copy(word, capitals_mean_names=False):
+        if _TAG.fullmatch(word) or not self._must_copy(word):
             return [chunk]
         parts = _GLUE.split(chunk)
         words = [part.lower() for part in parts[::2] if part]
@@ -73,15 +81,19 @@ class Lexicon:
         )
         return [part for part in parts if part] if ordinary else [chunk]
 
-    def _must_copy(self, word: str, capitals_mean_names: bool) -> bool:
+    def _must_copy(self, word: str) -> bool:
         if STAND_IN.lower() in word.lower():
             return True
         if self.knows(word.lower()) or _PUNCTUATION.fullmatch(word):
             return False
         if not _PROSE.fullmatch(word):
             return True
-        unknown = [part for part in re.findall(_LETTERS, word) if not self.knows(part.lower())]
-        return any((capitals_mean_names and not part.islower()) or not self.can_spell(part.lower()) for part in unknown)
+        return not all(self.knows(part) or self.can_spell(part) for part in map(str.lower, re.findall(_LETTERS, word)))
+
+
+def _has_name(word: str, trusted: Callable[[str], bool]) -> bool:
+    capitalised = [part.lower() for part in re.findall(_LETTERS, word) if not part.islower()]
+    return not (trusted(word.lower()) or all(map(trusted, capitalised)))
 
 
 def _strip_punctuation(chunk: str) -> tuple[str, str, str]:

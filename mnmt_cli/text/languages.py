@@ -23,6 +23,7 @@ class Languages:
     source_pieces: dict[str, list[str]]
     target_pieces: dict[str, list[str]]
     known_words: dict[str, list[str]]
+    frequent_words: dict[str, list[str]]  # a language may have no list
     longest_sentence: int
 
     @cached_property
@@ -39,6 +40,7 @@ class Languages:
                 self.source_pieces[source],
                 self.target_pieces[target],
                 self.known_words[source],
+                self.frequent_words.get(source, []),
                 self.longest_sentence,
                 self.table.vocabulary(source, target),
             )
@@ -69,3 +71,8 @@ def from_one_direction(old: dict[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in old.items() if not key.endswith("_language")}
     listed = {key: {language: old[key]} for key, language in sides.items() if key in old}
     return kept | listed | {"directions": [(source, target)], "language_codes": False}
+
+
+def without_frequent_words(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 did not list them, so only a word of one piece shows that it was frequent."""
+    return old | {"frequent_words": {}}

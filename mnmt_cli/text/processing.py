@@ -11,6 +11,7 @@ from mnmt_cli.text.moses import moses, tidy
 from mnmt_cli.text.sentences import ELLIPSES, ENDS, join_lists, split_long, split_sentences
 from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
 
+CAPITALISES_NOUNS = {"de", "lb"}
 LONGEST_WORD = 64  # characters; a longer one is copied
 _TYPESET = str.maketrans({"\u2010": "-", "\u2011": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
@@ -46,6 +47,7 @@ class TextProcessing:
     source_pieces: list[str]
     target_pieces: list[str]
     known_words: list[str]  # the source words seen often enough to translate
+    frequent_words: list[str]  # seen often enough to translate as names; a word of one piece needs no entry
     longest_sentence: int  # in source pieces
     vocabulary: Vocabulary
 
@@ -59,7 +61,11 @@ class TextProcessing:
 
     def encode(self, line: str, hidden: Container[str] = ()) -> list[Sentence]:
         """The sentences of a plain line, with each lower-case word in `hidden` masked."""
-        lexicon = Lexicon(lambda word: word in self._known or word in hidden, self.can_spell)
+        lexicon = Lexicon(
+            lambda word: word in self._known or word in hidden,
+            lambda word: word in self._known_as_names or word in hidden,
+            self.can_spell,
+        )
         text, copies = lexicon.set_aside(tidy(line).translate(_TYPESET))
         words = [HIDDEN if word in hidden else word for word in self._tokenise(text, iter(copies))]
         return [self._sentence(part) for sentence in split_sentences(words) for part in self._parts(sentence)]
@@ -74,6 +80,12 @@ class TextProcessing:
     @cached_property
     def _known(self) -> set[str]:
         return set(self.known_words)
+
+    @cached_property
+    def _known_as_names(self) -> set[str]:
+        if self.source_language in CAPITALISES_NOUNS:
+            return self._known
+        return self._known.intersection([*self.source_pieces, *self.frequent_words])
 
     @cached_property
     def _spellable(self) -> set[str]:

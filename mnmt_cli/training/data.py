@@ -99,13 +99,17 @@ class TrainingData:
             raise DataError(
                 f"{folder}: is lower-cased and the --init checkpoint is not; prepare it without --lowercase"
             )
-        words = dict(known.known_words)
+        words, frequent = dict(known.known_words), dict(known.frequent_words)
         for direction in new.directions:
             source, spellable = direction[0], known.text(direction).can_spell
             words[source] = sorted({*words[source], *filter(spellable, new.known_words[source])})
+        for source, often in new.frequent_words.items():
+            frequent[source] = sorted({*frequent.get(source, []), *often})
         directions = list(dict.fromkeys([*known.directions, *new.directions]))
         longest = max(known.longest_sentence, new.longest_sentence)
-        return replace(known, directions=directions, known_words=words, longest_sentence=longest)
+        return replace(
+            known, directions=directions, known_words=words, frequent_words=frequent, longest_sentence=longest
+        )
 
 
 def _require(option: str, given: Path | None, needed: bool) -> None:
