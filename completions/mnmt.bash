@@ -267,7 +267,7 @@ _mnmt() {
 
     case $kind in
         '') choices=$options ;;
-        preset) choices='ga-rnn ga-trans mnmt-r-rnn mnmt-r-trans nmt-rnn nmt-trans ra-rnn ra-trans rdrop-w2r rnn small-text small-w2r trans universal-rnn w2r-hard-rnn w2r-hard-trans w2r-soft-rnn w2r-soft-trans' ;;
+        preset) choices='ga-rnn ga-trans mnmt-r-rnn mnmt-r-trans nmt-rnn nmt-trans ra-rnn ra-trans rdrop-w2r rnn small-text small-w2r trans tune-w2r universal-rnn w2r-hard-rnn w2r-hard-trans w2r-soft-rnn w2r-soft-trans' ;;
         choices) before+=${value%"${value##*,}"} value=${value##*,} ;;
         setting)
             case $value in

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Scores a model from English to German and French on Multi30k's test sets, as the papers do, and prints the table.
 # With a region store and its corpus, it also translates with the right photos and with wrong ones, and tests both
-# against no photo on the lines that have one.
+# against no photo on the lines that have one. CHECKPOINT may be a folder with a de.pt and an fr.pt.
 set -euo pipefail
 
 if (($# != 3 && $# != 5)); then
     echo "usage: $0 MULTI30K_DIR CHECKPOINT WORK_DIR [REGION_STORE CORPUS]" >&2
     exit 2
 fi
-multi30k=$1 model=$2 work=$3 regions=${4:-} corpus=${5:-}
+multi30k=$1 models=$2 work=$3 regions=${4:-} corpus=${5:-}
 results=()
 mkdir -p "$work"
 
@@ -23,6 +23,7 @@ evaluate() {
 illustrated() { awk 'NR == FNR { photo[FNR] = $0; next } photo[FNR] != ""' "$stem.images" -; }
 
 for language in de fr; do
+    if [[ -d $models ]]; then model=$models/$language.pt; else model=$models; fi
     for split in test_2016_flickr test_2017_flickr; do
         raw=$multi30k/raw/$split stem=$work/$split.$language title="en-$language ${split//[!0-9]/}"
         protocol=(--lang "$language" --protocol multi30k --metrics bleu --json)

@@ -58,12 +58,16 @@ def test_the_bundled_model_s_bleu_from_photos(mnmt, data, tmp_path_factory, lang
     assert json.loads(scores.out)["bleu"]["score"] >= least
 
 
-def test_the_recipe_runs_on_a_slice_of_multi30k(data, tmp_path):
+def test_the_recipes_run_on_a_slice_of_multi30k(mnmt, data, tmp_path):
     patterns = "raw/{}.en.gz", "raw/{}.de.gz", "raw/{}.fr.gz", "image_splits/{}.txt"
     for name in (p.format(s) for s in ("train", "val", "test_2016_flickr", "test_2017_flickr") for p in patterns):
         (tmp_path / "multi30k" / name).parent.mkdir(parents=True, exist_ok=True)
         write_lines(tmp_path / "multi30k" / name, list(read_lines(data / "multi30k" / name))[:30])
-    inputs = tmp_path / "multi30k", data / "photos", tmp_path / "work", *sets("epochs=4", "warmup_steps=5")
-    table = subprocess.check_output([RECIPES / "bundled-model.sh", *inputs], env=WITH_MNMT, text=True).splitlines()
-    assert "en-fr 2017 BLEU" in table[0] and "en-de 2016, illustrated BLEU | vs no-photo" in table[0]
-    assert [row.split()[1] for row in table[2:5]] == ["no-photo", "right-photo", "wrong-photo"]
+    inputs, work = (tmp_path / "multi30k", data / "photos"), tmp_path / "work"
+    for script, *start in (["bundled-model.sh"], ["best-models.sh", work / "model.pt"]):
+        command = RECIPES / script, *inputs, *start, work, *sets("epochs=4", "warmup_steps=5")
+        table = subprocess.check_output(command, env=WITH_MNMT, text=True).splitlines()
+        assert "en-fr 2017 BLEU" in table[0] and "en-de 2016, illustrated BLEU | vs no-photo" in table[0]
+        assert [row.split()[1] for row in table[2:5]] == ["no-photo", "right-photo", "wrong-photo"]
+    french = "translate", "--ckpt", work / "tuned/fr.pt", "--to", "fr", "-i", inputs[0] / "raw/test_2017_flickr.en.gz"
+    assert mnmt(*french).lines == list(read_lines(work / "tuned/scores/test_2017_flickr.fr.no-photo"))
