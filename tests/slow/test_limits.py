@@ -25,7 +25,7 @@ MB, GB, QUICK_SECONDS = 10**6, 10**9, 20
 # A process's peak starts at its parent's size, so a small parent does the watching.
 WATCH = """
 import json, os, resource, subprocess, sys, time
-child = subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+child = subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
 while child.poll() is None:
     if int(open(f"/proc/{child.pid}/statm").read().split()[1]) * resource.getpagesize() > 4e9:
         child.kill()
@@ -35,9 +35,10 @@ print(json.dumps([child.returncode, used.ru_maxrss * 1024, used.ru_utime + used.
 """
 
 
-def capped(*arguments, code=0, program=("-m", "mnmt_cli")):
+def capped(*arguments, code=0, program=("-m", "mnmt_cli"), stdin=subprocess.DEVNULL):
     """Its messages and its peak memory. A refusal may take only seconds of processor time."""
-    run = subprocess.run([sys.executable, "-c", WATCH, *program, *map(str, arguments)], capture_output=True, text=True)
+    command = sys.executable, "-c", WATCH, *program, *map(str, arguments)
+    run = subprocess.run(command, stdin=stdin, capture_output=True, text=True)
     found, peak, seconds = json.loads(run.stdout)
     assert found == code and peak < 4 * GB, run.stderr
     assert not code or (seconds < QUICK_SECONDS and run.stderr.startswith("mnmt: ") and "limit" in run.stderr)
@@ -183,3 +184,20 @@ def test_a_large_tensor_does_not_stay_resident():
         names = write(Path("list"), range(rows))
         peaks.append(capped("extract-regions", "--import", "f.pth", "--image-list", names, "-o", f"store{rows}")[1])
     assert peaks[1] - peaks[0] < 300 * MB
+
+
+@pytest.mark.parametrize(
+    ("form", "start", "repeated"),
+    [
+        ("text", b"", b"x"),
+        ("jsonl", b'{"text": "a", "b": "', b"x"),
+        ("tsv", b"text\tb\na\t", b"x"),
+        ("tsv", b'text\tb\na\t"', b'a ""b"" c\n'),
+        ("tsv", b'text\tb\na\t"', b"\n"),
+    ],
+)
+def test_an_endless_line_or_record_is_refused(toy_model, form, start, repeated):
+    endless = f"import os\nos.write(1, {start})\nwhile True: os.write(1, {repeated} * {MB})"
+    with subprocess.Popen([sys.executable, "-c", endless], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+        message, _ = capped("translate", "--ckpt", toy_model, "--format", form, code=3, stdin=writer.stdout)
+    assert "limit of" in message and message.count("\n") == 1

@@ -1,4 +1,4 @@
-"""translate when it is killed, fed without end, or given too much."""
+"""translate when it is killed, or fed a great many lines."""
 
 import json
 import multiprocessing
@@ -22,7 +22,6 @@ from mnmt_cli.translation import chunks
 from mnmt_cli.vision import owlvit
 
 pytestmark = pytest.mark.slow
-MEGABYTE = 1 << 20
 
 
 def run_job(arguments, piped):
@@ -126,24 +125,3 @@ def test_a_hundred_thousand_lines_go_through_a_pipe_in_order_and_in_flat_memory(
         assert (number, process.wait(), process.stderr.read()) == (99_999, 0, b"")
     print(f"peak MB after 20,000 and 95,000 lines: {peaks}")
     assert peaks[1] < peaks[0] * 1.05
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in other units")
-@pytest.mark.parametrize(
-    ("form", "start", "repeated"),
-    [
-        ("text", b"", b"x"),
-        ("jsonl", b'{"text": "a", "b": "', b"x"),
-        ("tsv", b"text\tb\na\t", b"x"),
-        ("tsv", b'text\tb\na\t"', b'a ""b"" c\n'),
-        ("tsv", b'text\tb\na\t"', b"\n"),
-    ],
-)
-def test_an_endless_line_or_record_is_refused(toy_model, tmp_path, form, start, repeated):
-    with bare(tmp_path, "--ckpt", toy_model, "--format", form) as process:
-        feed(process, (repeated * MEGABYTE if number else start for number in range(10**6)))
-        message = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    print(f"{usage.ru_utime + usage.ru_stime:.1f} processor seconds, {usage.ru_maxrss // 1024} MB")
-    assert os.waitstatus_to_exitcode(status) == 3 and b"limit of" in message and message.count(b"\n") == 1
-    assert usage.ru_maxrss < 4 * MEGABYTE
