@@ -208,6 +208,14 @@ def test_init_learns_which_words_are_known_and_skips_what_it_cannot_write(mnmt, 
     assert before.copies and not after.copies
 
 
+def test_init_makes_a_direction_that_it_trained_the_default(mnmt, texts, tmp_path):
+    mnmt("prepare", *texts(("en", "de"), ("en", "fr")), "-o", tmp_path / "both")
+    mnmt("prepare", *texts(("en", "fr")), "-o", tmp_path / "french")
+    mnmt("train", "--corpus", tmp_path / "both", *sets("image=none", "epochs=1", *TOY_SHAPE), "-o", tmp_path / "old.pt")
+    mnmt("train", "--init", tmp_path / "old.pt", "--corpus", tmp_path / "french", "-o", tmp_path / "m.pt")
+    assert {"to: fr", "directions: en-fr, en-de"} <= set(mnmt("info", tmp_path / "m.pt").lines)
+
+
 def test_init_starts_from_the_weights(mnmt, toy_model, in_domain, tmp_path):
     mnmt("train", "--init", toy_model, *in_domain, *sets("epochs=1", "learning_rate=0"), "-o", tmp_path / "m.pt")
     assert same_weights(tmp_path / "m.pt", toy_model)

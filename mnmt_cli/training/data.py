@@ -106,6 +106,7 @@ class TrainingData:
         for source, often in new.frequent_words.items():
             frequent[source] = sorted({*frequent.get(source, []), *often})
         directions = list(dict.fromkeys([*known.directions, *new.directions]))
+        directions.sort(key=lambda pair: pair not in new.directions)  # the others fade, so none may be the default
         longest = max(known.longest_sentence, new.longest_sentence)
         return replace(
             known, directions=directions, known_words=words, frequent_words=frequent, longest_sentence=longest
