@@ -92,8 +92,9 @@ class Lexicon:
 
 
 def _has_name(word: str, trusted: Callable[[str], bool]) -> bool:
-    capitalised = [part.lower() for part in re.findall(_LETTERS, word) if not part.islower()]
-    return not (trusted(word.lower()) or all(map(trusted, capitalised)))
+    if trusted(word.lower()):
+        return False
+    return any(not part.islower() and not trusted(part.lower()) for part in re.findall(_LETTERS, word))
 
 
 def _strip_punctuation(chunk: str) -> tuple[str, str, str]:
