@@ -1,3 +1,3 @@
 """Translate a caption while looking at its photo."""
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from mnmt_cli.settings import Config, check_setting, find_setting
 from mnmt_cli.streams import read_lines
 
 PRESETS = Path(__file__).with_name("presets")
-DEFAULT_PRESET = "small-w2r"
+DEFAULT_PRESET, ADAPTER_PRESET = "small-w2r", "adapter"
 
 
 def preset_names() -> list[str]:
@@ -29,6 +30,8 @@ def load_config(
         raise UsageError(f"no preset {start}; choose from {', '.join(preset_names())}, or use --config FILE")
     settings = _read_preset(start) if isinstance(start, str) else start.settings()
     asked = (_read_toml(file) if file else {}) | dict(map(_parse_assignment, assignments))
+    if small and (settings | asked).get("body") == "adapter":
+        raise UsageError("--small shrinks a native model; for a small adapter, choose a small --backbone")
     if small:
         settings |= _read_preset(f"small/{(settings | asked).get('body', 'transformer')}")
     try:
@@ -39,6 +42,14 @@ def load_config(
         if value != "none" and (reason := config.why_ignored(key)):
             raise UsageError(f"{key} would be ignored, because {reason}")
     return config
+
+
+def require_same_shape(initial: Config, config: Config) -> None:
+    """For a run that starts from a checkpoint's weights. Only dropout and guidance may differ."""
+    own, asked = asdict(initial.model), asdict(config.model)
+    changed = [key for key in own if own[key] != asked[key] and not key.endswith(("dropout", "guidance"))]
+    if changed := [key for key in changed if not config.why_ignored(key)]:
+        raise UsageError(f"--init keeps the checkpoint's {', '.join(f'{key}={own[key]}' for key in changed)}")
 
 
 def _read_preset(name: str) -> dict[str, Any]:

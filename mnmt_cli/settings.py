@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, Self
 
 _RECURRENT, _TRANSFORMER = "body=cgru,deepgru", "body=transformer"
+_NATIVE, _ADAPTER = "body=transformer,cgru,deepgru", "body=adapter"
 
 
 def _number(default: float, least: float, below: float = inf, needs: str = "") -> Any:
@@ -19,11 +20,12 @@ def _choice(*choices: str, needs: str = "") -> Any:
 
 @dataclass(frozen=True)
 class ModelConfig:
-    body: str = _choice("transformer", "cgru", "deepgru")
-    layers: int = _number(4, 1)
-    width: int = _number(128, 2)
-    tying: str = _choice("all", "target", "none")
-    dropout: float = _number(0.2, 0, 0.99)
+    body: str = _choice("transformer", "cgru", "deepgru", "adapter")
+    rank: int = _number(16, 1, 1025, needs=_ADAPTER)
+    layers: int = _number(4, 1, needs=_NATIVE)
+    width: int = _number(128, 2, needs=_NATIVE)
+    tying: str = _choice("all", "target", "none", needs=_NATIVE)
+    dropout: float = _number(0.2, 0, 0.99, needs=_NATIVE)
     feed_forward: int = _number(256, 1, needs=_TRANSFORMER)
     heads: int = _number(4, 1, needs=_TRANSFORMER)
     norm: str = _choice("pre", "post", needs=_TRANSFORMER)
@@ -31,7 +33,7 @@ class ModelConfig:
     encoder_width: int = _number(128, 1, needs=_RECURRENT)
     decoder_width: int = _number(256, 1, needs=_RECURRENT)
     output_dropout: float = _number(0.2, 0, 0.99, needs=_RECURRENT)
-    image: str = _choice("none", "regions", "grid")
+    image: str = _choice("none", "regions", "grid", needs=_NATIVE)
     projection: str = _choice("normed", "plain", needs="image")
     image_dropout: float = _number(0.5, 0, 0.99, needs="image")
     guidance: float = _number(1.0, 0, 10, needs="image")
@@ -41,7 +43,12 @@ class ModelConfig:
 
     @property
     def is_recurrent(self) -> bool:
-        return self.body != "transformer"
+        return self.body in ("cgru", "deepgru")
+
+    @property
+    def is_adapter(self) -> bool:
+        """An adapter tunes a pretrained backbone. The other bodies are native: they are trained from nothing."""
+        return self.body == "adapter"
 
     @property
     def memory_width(self) -> int:
@@ -50,7 +57,7 @@ class ModelConfig:
 
     @property
     def uses_images(self) -> bool:
-        return self.image != "none"
+        return self.image != "none" and not self.is_adapter
 
     @property
     def uses_alignment(self) -> bool:
@@ -71,15 +78,16 @@ class TrainingConfig:
     weight_decay: float = _number(0.1, 0)
     clip_norm: float = _number(5.0, 0)
     label_smoothing: float = _number(0.1, 0, 1)
-    r_drop: float = _number(0.0, 0)
+    r_drop: float = _number(0.0, 0, needs=_NATIVE)
     average_decay: float = _number(0.995, 0, 1)
     validate_every: int = _number(1, 1)
     stop_metric: str = _choice("bleu", "meteor")
     patience: int = _number(10, 1)
-    copy_rate: float = _number(0.15, 0, 1)
+    copy_rate: float = _number(0.15, 0, 1, needs=_NATIVE)
     photo_dropout: float = _number(0.0, 0, 1, needs="image")
-    hide_words: list[str] = field(default_factory=list, metadata={"needs": ""})
+    hide_words: list[str] = field(default_factory=list, metadata={"needs": _NATIVE})
     hide_rate: float = _number(0.5, 0, 1, needs="hide_words")
+    hint_rate: float = _number(0.5, 0, 1, needs=_ADAPTER)
 
 
 _FIELDS = {setting.name: setting for part in (ModelConfig, TrainingConfig) for setting in fields(part)}
@@ -100,6 +108,9 @@ class Config:
 
     def settings(self) -> dict[str, Any]:
         return asdict(self.model) | asdict(self.training)
+
+    def settings_in_use(self) -> dict[str, Any]:
+        return {key: value for key, value in self.settings().items() if not self.why_ignored(key)}
 
     def why_ignored(self, key: str) -> str | None:
         """The other setting that makes the model ignore `key`, with its value; or None."""

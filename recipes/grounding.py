@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from torchvision.ops import box_iou
 
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.formats.similarities import hard_choices
 from mnmt_cli.streams import read_lines

@@ -16,7 +16,7 @@ from mnmt_cli.core.views import BatchView, ListView, blocking
 from mnmt_cli.parallel import prefetch
 from mnmt_cli.streams import read_lines
 from mnmt_cli.training.loss import smoothed_cross_entropy
-from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.search.batches import search_lines
 from mnmt_cli.vision.int8 import Int8Linear, has_fast_int8
 
 CPU = torch.device("cpu")

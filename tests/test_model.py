@@ -13,11 +13,11 @@ from mnmt_cli.core.decoding import Decoding
 from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.inspection import inspect
 from mnmt_cli.core.regions import hard_alignment
-from mnmt_cli.core.search import beam_search
+from mnmt_cli.search.beam import beam_search
 from mnmt_cli.core.views import BatchView, blocking
 from mnmt_cli.formats.similarities import hard_choices
 from mnmt_cli.text.vocabulary import CONTROLS, END
-from mnmt_cli.translation.decoding import search_lines, search_together
+from mnmt_cli.search.batches import search_lines, search_together
 
 TARGETS = [[9, 10, 11, 12], [13], [14, 15, 16, 9, 9, 10]]
 

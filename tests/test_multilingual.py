@@ -19,7 +19,7 @@ from mnmt_cli.config import load_config
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.vocabulary import CONTROLS, END, Table
-from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.search.batches import search_lines
 from mnmt_cli.wra.alignments import Alignments
 
 FRENCH = {"A": "Un", "dog": "chien", "bird": "oiseau", "fish": "poisson", "sleeps": "dort", "jumps": "saute"}

@@ -7,10 +7,10 @@ import torch
 from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.core.scores import FullScores
-from mnmt_cli.core.search import beam_search, n_best_search
+from mnmt_cli.search.beam import beam_search, n_best_search
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.text.vocabulary import CONTROLS, END, START
-from mnmt_cli.translation.decoding import search_lines
+from mnmt_cli.search.batches import search_lines
 from mnmt_cli.translation.members import Member
 
 WORDS, OUTPUTS = (3, len(CONTROLS), len(CONTROLS) + 1), len(CONTROLS) + 2

@@ -48,18 +48,18 @@ def demo(
     Example: mnmt demo
     """
     from mnmt_cli import runtime
-    from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+    from mnmt_cli.backends.models import ModelOptions, open_model
+    from mnmt_cli.backends.pretrained import Computing
     from mnmt_cli.formats.photos import Photo
     from mnmt_cli.plots.page import write_page
-    from mnmt_cli.translation.region_sources import DetectedRegions
-    from mnmt_cli.translation.translator import Record, Translator
+    from mnmt_cli.translation.assembly import TranslationOptions, Workbench
+    from mnmt_cli.translation.translator import Record
     from mnmt_cli.vision.detectors import Weights
 
     check_outputs(output)
-    chosen_device, checkpoint = runtime.start(device, threads), Checkpoint.load(BUNDLED)
-    assert checkpoint.detector
-    regions = DetectedRegions(checkpoint.detector, Weights(detector_dir), chosen_device)
-    translator = Translator([checkpoint], chosen_device, regions, hidden_words={HIDDEN_WORD})
+    computing = Computing(runtime.start(device, threads))
+    workbench = Workbench(open_model(ModelOptions([Path("multi30k")])), computing, Weights(detector_dir))
+    translator = workbench.translator(workbench.region_source(True), TranslationOptions(hidden_words={HIDDEN_WORD}))
     whole = [(caption, Photo(Path(name).name, sample_photo(package, name))) for package, name, caption in SAMPLES]
     lines = whole + [(OPEN_CAPTION, whole[place][1]) for place in OPEN_PHOTOS]
     translations = translator.translate([Record(number, *line) for number, line in enumerate(lines, 1)])

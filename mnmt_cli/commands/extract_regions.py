@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 class Detector(StrEnum):
     owlvit = "owlvit"
+    siglip = "siglip"
     detectron2 = "detectron2"
     grid = "grid"
 
@@ -75,7 +76,11 @@ def extract_regions(
         for n in ("detector_dir", "detector_weights")
         if getattr(context.get_parameter_source(n), "name", "") == "COMMANDLINE"
     }
-    typed -= set() if features else {"detector_dir" if detector in (None, Detector.owlvit) else "detector_weights"}
+    typed -= (
+        set()
+        if features
+        else {"detector_dir" if detector in (None, Detector.owlvit, Detector.siglip) else "detector_weights"}
+    )
     _refuse("--import" if features else f"--detector {detector or 'owlvit'}", **dict.fromkeys(typed, True))
     if features:
         from mnmt_cli.vision.importing import Import
@@ -129,6 +134,12 @@ def _describe(
     from mnmt_cli.formats.regions import DetectorSpec
 
     settings: dict[str, Any]
+    if detector is Detector.siglip:
+        from mnmt_cli.vision.siglip import SIGLIP
+
+        _refuse("--detector siglip", detector_config=config, max_regions=regions, input_size=side)
+        _refuse("--detector siglip", objects=objects, attributes=attributes)
+        return SIGLIP
     if detector is Detector.owlvit:
         from mnmt_cli.vision.owlvit import ATTRIBUTES, OBJECTS
 

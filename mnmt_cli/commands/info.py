@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument
 
+from mnmt_cli.checkpoints.names import BUNDLED, GENERAL, model_file
 from mnmt_cli.commands.options import Json
 from mnmt_cli.console import printable
 from mnmt_cli.streams import STANDARD, write_lines
@@ -12,7 +13,7 @@ from mnmt_cli.streams import STANDARD, write_lines
 
 def info(
     path: Annotated[
-        Path | None, Argument(help="A checkpoint or a region store.", show_default="the bundled model")
+        Path | None, Argument(help="A checkpoint, general, multi30k, or a region store.", show_default=GENERAL)
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -20,14 +21,15 @@ def info(
 
     Example: mnmt info m.pt
     """
-    if path and path.is_dir():
+    if path and model_file(path).is_dir():
         from mnmt_cli.formats.regions import RegionStore
 
         facts = RegionStore(path).describe()
     else:
-        from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+        from mnmt_cli.checkpoints.loading import load_checkpoint
 
-        facts = {"path": str(path or BUNDLED)} | Checkpoint.load(path or BUNDLED).describe()
+        file = model_file(path) if path else BUNDLED[GENERAL]
+        facts = {"path": str(file)} | load_checkpoint(file).describe()
     write_lines(STANDARD, [json.dumps(facts)] if as_json else map(printable, _outline(facts)))
 
 

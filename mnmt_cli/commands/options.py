@@ -25,9 +25,21 @@ class Arithmetic(StrEnum):
 Precision = Annotated[Arithmetic, Option(help="The hardware's fastest safe arithmetic, or plain float32.")]
 Device = Annotated[str | None, Option(metavar="NAME", help="cpu, cuda or cuda:N.", show_default="CUDA where present")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="CPU threads.", show_default="one a core")]
+
+
+class GenderSource(StrEnum):
+    photo = "photo"
+    text = "text"
+
+
+Senses = Annotated[Path | None, Option(metavar="FILE", help="More senses, in the form of the bundled list.")]
+BackboneName = Annotated[
+    str | None,
+    Option(metavar="NAME_OR_DIR", help="A Hugging Face T5, Marian, M2M-100 or NLLB model, by its name or its folder."),
+]
 DetectorDir = Annotated[
     Path | None,
-    Option(metavar="DIR", envvar="MNMT_DETECTOR_DIR", help="Load OWL-ViT from this folder instead of downloading it."),
+    Option(metavar="DIR", envvar="MNMT_DETECTOR_DIR", help="Load SigLIP or OWL-ViT from here; do not download it."),
 ]
 DetectorWeights = Annotated[
     Path | None,
@@ -41,7 +53,12 @@ DetectorWeights = Annotated[
 ]
 CacheDir = Annotated[
     Path | None,
-    Option(metavar="DIR", envvar="MNMT_CACHE_DIR", help="Keep detected regions here.", show_default="~/.cache/mnmt"),
+    Option(
+        metavar="DIR",
+        envvar="MNMT_CACHE_DIR",
+        help="Keep regions and converted models here.",
+        show_default="~/.cache/mnmt",
+    ),
 ]
 CacheSize = Annotated[
     int, Option(min=0, metavar="MB", envvar="MNMT_CACHE_SIZE", help="The most that the region cache holds; 0 is none.")

@@ -1,10 +1,10 @@
 import json
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from mnmt_cli.checkpoints.names import GENERAL, model_file
 from mnmt_cli.commands import options
 from mnmt_cli.commands.scoring_options import TestSet
 from mnmt_cli.errors import DataError, UsageError
@@ -15,7 +15,7 @@ MAX_LINE_BYTES = 2000  # a reference is scored whole
 
 def probe(
     ckpt: Annotated[
-        Path | None, Option(metavar="FILE", help="The checkpoint.", show_default="the bundled model")
+        Path | None, Option(metavar="MODEL", help="A checkpoint, general or multi30k.", show_default=GENERAL)
     ] = None,
     text: Annotated[
         Path | None, Option("--input", "-i", metavar="FILE", help="The captions.", show_default="stdin")
@@ -32,6 +32,7 @@ def probe(
     source_language: options.SourceLanguage = None,
     target_language: options.TargetLanguage = None,
     guidance: options.Guidance = None,
+    senses: options.Senses = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles.")] = 1,
     name: Annotated[str | None, Option(metavar="TEXT", help="A name for the model, kept in the JSON.")] = None,
     test_set: TestSet = None,
@@ -50,34 +51,33 @@ def probe(
     Example: mnmt probe --ckpt m.pt --ref de.txt --images photos < en.txt
     """
     text = text or (STANDARD if not contrastive or ref or colour_key or person_key or image_list else None)
-    require_stdin_once(text, ref, image_list, colour_key, person_key)
-    check_outputs(output, inputs=[ckpt, text, ref, image_list, colour_key, person_key])
+    require_stdin_once(text, ref, image_list, colour_key, person_key, senses)
+    check_outputs(
+        output, inputs=[model_file(ckpt or Path(GENERAL)), senses, text, ref, image_list, colour_key, person_key]
+    )
 
     from mnmt_cli import runtime
-    from mnmt_cli.checkpoint import BUNDLED
+    from mnmt_cli.backends.models import ModelOptions, NativeModel, open_model
+    from mnmt_cli.backends.pretrained import Computing
     from mnmt_cli.formats.pairing import Pairing, pair_photos
     from mnmt_cli.formats.parallel_text import read_parallel
-    from mnmt_cli.formats.region_cache import RegionCache
     from mnmt_cli.formats.regions import RegionStore
     from mnmt_cli.probing import words
     from mnmt_cli.probing.probes import SHUFFLES, Prober
     from mnmt_cli.probing.report import conclude, describe
-    from mnmt_cli.translation.job import choose_direction, choose_region_source
-    from mnmt_cli.translation.members import load_checkpoints
-    from mnmt_cli.translation.region_sources import DetectedRegions
+    from mnmt_cli.translation.assembly import TranslationOptions, Workbench
     from mnmt_cli.translation.translator import Record
     from mnmt_cli.vision.detectors import Weights
 
-    chosen_device, path = runtime.start(device, threads), ckpt or BUNDLED
-    checkpoint, store = load_checkpoints([path], guidance)[0], RegionStore(regions) if regions else None
-    source_code, target_code = direction = choose_direction(checkpoint, path, source_language, target_language)
-    detect = partial(
-        DetectedRegions,
-        weights=Weights(detector_dir, detector_weights),
-        device=chosen_device,
-        fast=precision is options.Arithmetic.fastest,
-        cache=RegionCache(cache_dir, cache_size * 1_000_000),
-    )
+    computing = Computing(runtime.start(device, threads), precision is options.Arithmetic.fastest, cache_dir)
+    model = open_model(ModelOptions([ckpt] if ckpt else (), None, source_language, target_language, guidance))
+    workbench = Workbench(model, computing, Weights(detector_dir, detector_weights), cache_size * 1_000_000)
+    source_code, target_code = model.direction
+    store, is_native = RegionStore(regions) if regions else None, isinstance(model, NativeModel)
+    if not is_native and (colour_key or person_key or (text and not ref)):
+        raise UsageError(f"{model.name} cannot hide words, as multi30k can; give --ref or --contrastive, and no key")
+    # A native model is probed as it is. For an adapter, the checks are part of how a hint is accepted.
+    asked = TranslationOptions(checks=not is_native, senses=senses)
 
     def prober(
         captions: list[str], name: Path, pairing: Pairing, stored: RegionStore | None
@@ -87,9 +87,8 @@ def probe(
         records = [Record(number, line, photo) for number, (line, photo) in paired if photo and line.strip()]
         if not records:
             raise UsageError("no line has both text and a photo; give --images, --image-list or --regions")
-        illustrated = Pairing([record.photo for record in records], "probe")
-        found = choose_region_source(checkpoint, path, illustrated, stored, detect) if checkpoint.detector else None
-        return Prober(checkpoint, direction, chosen_device, found, records, seed), [one.number - 1 for one in records]
+        found = workbench.region_source(True, stored) if model.detector else None
+        return Prober(workbench, asked, found, records, seed), [one.number - 1 for one in records]
 
     report: dict[str, Any] = {}
     if text:
@@ -99,7 +98,7 @@ def probe(
             if key
             else words.built_in_masking(kind, target_code, captions)
             for kind, key in zip(words.KINDS, (colour_key, person_key), strict=True)
-            if source_code == "en" and (key or target_code in words.LANGUAGES)
+            if is_native and source_code == "en" and (key or target_code in words.LANGUAGES)
         }
         if source_code != "en" and (colour_key or person_key):
             raise UsageError("the words that a probe hides are English, so the keys would be ignored")

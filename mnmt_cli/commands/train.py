@@ -1,13 +1,23 @@
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from mnmt_cli.commands.options import Arithmetic, Device, Precision, Threads
-from mnmt_cli.config import DEFAULT_PRESET, describe_preset, load_config, preset_names
+from mnmt_cli.checkpoints.names import model_file
+from mnmt_cli.commands.options import Arithmetic, BackboneName, Device, Precision, Threads
+from mnmt_cli.config import (
+    ADAPTER_PRESET,
+    DEFAULT_PRESET,
+    describe_preset,
+    load_config,
+    preset_names,
+    require_same_shape,
+)
 from mnmt_cli.console import say, warn
 from mnmt_cli.errors import UsageError
+from mnmt_cli.settings import Config
 from mnmt_cli.streams import STANDARD, check_outputs, exclusive, require_uncompressed, write_lines
 
 
@@ -23,13 +33,24 @@ def train(
     regions: Annotated[Path | None, Option(metavar="DIR", help="A region store from extract-regions.")] = None,
     wra: Annotated[Path | None, Option(metavar="FILE", help="An alignment file from build-wra.")] = None,
     preset: Annotated[
-        str | None, Option(metavar="NAME", help="The settings to start from.", show_default=DEFAULT_PRESET)
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The settings to start from.",
+            show_default=f"{DEFAULT_PRESET}, or {ADAPTER_PRESET} with --backbone",
+        ),
     ] = None,
     small: Annotated[
         bool, Option("--small", help="Shrink the preset for a CPU, and train it by a quick recipe.")
     ] = False,
     init: Annotated[
-        Path | None, Option(metavar="CKPT", help="Go on from this model's weights, and by default its settings.")
+        Path | None,
+        Option(metavar="MODEL", help="Go on from a checkpoint, general or multi30k, by default with its settings."),
+    ] = None,
+    backbone: BackboneName = None,
+    glossary: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Teach an adapter to follow hints, with these terms; once for each direction."),
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="TOML settings that override the preset.")] = None,
     assignments: Annotated[
@@ -62,42 +83,45 @@ def train(
     Under torchrun, the processes share each batch.
 
     Example: mnmt train --corpus corpus --regions regions --wra corpus.wra -o m.pt
+
+    Example: mnmt train --corpus corpus --init general -o shop.pt
     """
     if STANDARD in (output, metrics):
         raise UsageError("train writes its checkpoint and metrics to files, not to stdout")
     metrics = metrics or Path(f"{output}.metrics.jsonl")
-    check_outputs(output, metrics, inputs=[wra, config, init])
+    check_outputs(output, metrics, inputs=[wra, config, init and model_file(init), *(glossary or ())])
     require_uncompressed(output)
 
     import torch
 
     from mnmt_cli import runtime
-    from mnmt_cli.checkpoint import Checkpoint
-    from mnmt_cli.training.data import TrainingData
+    from mnmt_cli.checkpoints.loading import load_checkpoint
     from mnmt_cli.training.group import join_group
+    from mnmt_cli.training.inputs import TrainingInputs, build_task
     from mnmt_cli.training.run import Execution, Run
 
-    initial = Checkpoint.load(init) if init else None
-    settings = load_config(preset or (initial.config if initial else DEFAULT_PRESET), config, assignments or (), small)
+    initial = load_checkpoint(init) if init else None
+    start = preset or (initial.config if initial else ADAPTER_PRESET if backbone else DEFAULT_PRESET)
+    if isinstance(start, Config) and not regions and start.model.uses_images:  # words are hidden only beside a photo
+        start = replace(start, training=replace(start.training, hide_words=[]))
+    settings = load_config(start, config, assignments or (), small)
     if initial:
-        initial.require_same_shape(settings)
+        require_same_shape(initial.config, settings)
+    inputs = TrainingInputs(corpus, regions, wra, backbone, glossary or [], initial)
     with join_group(runtime.start(device, threads)) as group, ExitStack() as lock:
         group.from_leader(lambda: lock.enter_context(exclusive(Path(f"{output}.lock"))))
         tell, note = (say, warn) if group.leads else (lambda message: None,) * 2
         mixed = precision is Arithmetic.fastest and runtime.has_fast_bfloat16(group.device)
-        data = TrainingData(settings, corpus, regions, wra, initial)
+        task = build_task(settings, inputs, note)
         run = Run(
-            settings, data, seed, output, Execution(group, torch.bfloat16 if mixed else torch.float32, accumulate)
+            settings, task, seed, output, Execution(group, torch.bfloat16 if mixed else torch.float32, accumulate)
         )
         if run.pick_up(overwrite):
             tell(f"{output} is already trained from these data and settings")
             return
-        if data.store and data.store.detector.is_grid != (settings.model.image == "grid"):
-            kind = "a grid" if data.store.detector.is_grid else "regions"
-            note(f"note: image is {settings.model.image}, but {regions} holds {kind}")
-        if data.skipped:
-            foreign = ", or need pieces that the model lacks" if initial else ""
-            note(f"skipping {data.skipped} training lines that are empty or longer than max_length{foreign}")
+        if task.skipped:
+            foreign = ", or need pieces that the model lacks" if initial and not settings.model.is_adapter else ""
+            note(f"skipping {task.skipped} training lines that are empty or longer than max_length{foreign}")
         if run.position.step:
             tell(f"resuming after step {run.position.step}")
         run.train(metrics, _report)

@@ -1,26 +1,29 @@
 import re
 from dataclasses import replace
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from mnmt_cli import __version__
+from mnmt_cli.checkpoints.names import GENERAL, model_file
 from mnmt_cli.commands.options import (
     CACHE_MEGABYTES,
     Arithmetic,
+    BackboneName,
     CacheDir,
     CacheSize,
     DetectorDir,
     DetectorWeights,
     Device,
+    GenderSource,
     Guidance,
     ImageList,
     Images,
     Output,
     Precision,
+    Senses,
     Share,
     SourceLanguage,
     Store,
@@ -56,8 +59,11 @@ class ImageOrder(StrEnum):
 def translate(
     ckpt: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="The checkpoint; repeat for an ensemble.", show_default="the bundled model"),
+        Option(
+            metavar="MODEL", help="A checkpoint, general or multi30k; repeat for an ensemble.", show_default=GENERAL
+        ),
     ] = None,
+    backbone: BackboneName = None,
     source_language: SourceLanguage = None,
     target_language: TargetLanguage = None,
     images: Images = None,
@@ -68,7 +74,21 @@ def translate(
     bad_photos: Annotated[
         BadPhotos, Option(help="At a missing or damaged photo: stop, or use the text alone and list the line.")
     ] = BadPhotos.stop,
-    beam: Annotated[int, Option(min=1, max=100, metavar="N", help="Beam size.")] = 5,
+    glossary: Annotated[
+        Path | None, Option(metavar="FILE", help="Terms to use: two columns, source and target, as TSV or CSV.")
+    ] = None,
+    senses: Senses = None,
+    gender: Annotated[
+        GenderSource | None,
+        Option(help="Whether the photo may decide a person's gender, where the text does not.", show_default="photo"),
+    ] = None,
+    review: Annotated[Path | None, Option(metavar="FILE", help="List the flagged lines here, as JSON Lines.")] = None,
+    flags: Annotated[bool, Option("--flags", help="Add each translation's flags.")] = False,
+    hints: Annotated[bool, Option("--hints", help="Add what the glossary, the text and the photo settled.")] = False,
+    no_checks: Annotated[bool, Option("--no-checks", help="Write the model's best hypothesis, unchecked.")] = False,
+    beam: Annotated[
+        int | None, Option(min=1, max=100, metavar="N", help="Beam size.", show_default="4, or 5 for a native model")
+    ] = None,
     guidance: Guidance = None,
     scores: Annotated[bool, Option("--scores", help="Add each translation's mean log-probability.")] = False,
     nbest: Annotated[
@@ -109,56 +129,66 @@ def translate(
     Photos pair with lines by a record's image field, else --image, else --image-list, else index.txt in the folder,
     else names that number the lines (1.jpg, 2.jpg, ...).
 
+    The default model, general, translates English to German and French, and settles ambiguous words by the photo.
+    Each translation is checked against its caption, and a doubtful line is flagged.
+
     A file under -o appears whole or not at all. If the job is stopped, the same command goes on with it.
 
     Example: mnmt translate --images photos < en.txt
 
     Example: mnmt translate --format jsonl --images photos -i en.jsonl -o de.jsonl
     """
-    require_stdin_once(text, image_list, mask_words)
-    check_outputs(output, trace, inputs=[text, image_list, image, mask_words, *(ckpt or ())])
+    require_stdin_once(text, image_list, mask_words, glossary, senses)
+    read = [text, image_list, image, mask_words, glossary, senses, *map(model_file, ckpt or [Path(GENERAL)])]
+    check_outputs(output, trace, review, inputs=read)
+    if no_checks and (review or flags):
+        raise UsageError("--review and --flags report on the checks, which --no-checks turns off")
     form = form or _SUFFIXES.get(Path(text.name.lower().removesuffix(".gz")).suffix, Form.text)
     _check_format(form, no_header, text_field, image_field, output_field)
 
     from mnmt_cli.translation.results import open_results
 
-    with open_results(output, trace, restart) as results:  # first, so that a second copy leaves at once
+    with open_results(output, trace, review, restart) as results:  # first, so that a second copy leaves at once
         from mnmt_cli import runtime
-        from mnmt_cli.checkpoint import BUNDLED
+        from mnmt_cli.backends.models import ModelOptions, open_model
+        from mnmt_cli.backends.pretrained import Computing
         from mnmt_cli.formats.record_photos import PhotoOptions
         from mnmt_cli.formats.records import OUTPUT_FIELD, Fields
-        from mnmt_cli.formats.region_cache import RegionCache
         from mnmt_cli.formats.regions import RegionStore
-        from mnmt_cli.translation.job import Job, choose_direction, choose_region_source
-        from mnmt_cli.translation.members import load_checkpoints, most_demanding
+        from mnmt_cli.translation.assembly import TranslationOptions, Workbench
+        from mnmt_cli.translation.job import Job
         from mnmt_cli.translation.reading import Input
-        from mnmt_cli.translation.region_sources import DetectedRegions
         from mnmt_cli.translation.screening import Screen
-        from mnmt_cli.translation.translator import Translator
-        from mnmt_cli.versions import file_digest, fingerprint
+        from mnmt_cli.versions import fingerprint
         from mnmt_cli.vision.detectors import Weights
 
         store = RegionStore(regions) if regions else None
         photos = PhotoOptions(images, store, image, image_list, by_name=image_order is not None)
         hidden = _read_words(mask_words) if mask_words else set()
-        chosen_device, paths = runtime.start(device, threads), ckpt or [BUNDLED]
-        checkpoints = load_checkpoints(paths, guidance)
-        direction = choose_direction(checkpoints[0], paths[0], source_language, target_language)
-        for checkpoint, path in zip(checkpoints, paths, strict=True):
-            choose_direction(checkpoint, path, *direction)
-        place = most_demanding(checkpoints, paths, direction)
-        leader, leader_path, lenient = checkpoints[place], paths[place], bad_photos is BadPhotos.text_only
-        if lenient and leader.needs_photo:
-            raise UsageError(f"{leader_path} needs a photo on every line, so --bad-photos text-only cannot work")
+        computing = Computing(runtime.start(device, threads), precision is Arithmetic.fastest, cache_dir)
+        model = open_model(ModelOptions(ckpt or (), backbone, source_language, target_language, guidance))
+        lenient = bad_photos is BadPhotos.text_only
+        if lenient and model.needs_photo:
+            raise UsageError(f"{model.name} needs a photo on every line, so --bad-photos text-only cannot work")
+        fields = Fields(text_field, image_field, output_field or OUTPUT_FIELD, scores, nbest or 0, flags, hints)
+        if not (model.detector or photos.are_given or image_field):  # to a text-only model it is one more field
+            fields = replace(fields, image="")
+        detail(f"translating {'-'.join(model.direction)} with {model.name} on {computing.device}")
+        source = Input(text, _record_format(form, fields, no_header), photos, shard, results.scratch)
+        workbench = Workbench(model, computing, Weights(detector_dir, detector_weights), cache_size * 1_000_000)
+        region_source = workbench.region_source(source.pairing.names_photos, store)
+        from_photo = None if gender is None else gender is GenderSource.photo
+        options = TranslationOptions(beam, not no_checks, hidden, glossary, senses, from_photo)
+        translator = workbench.translator(region_source, options)
         identity = {
             "mnmt's version": __version__,
-            "the model": list(map(file_digest, paths)),
-            "--from or --to": direction,
+            "the model": model.digests,
+            "--from or --to": model.direction,
             "--format": (form, no_header),
             "a field's name": (text_field, image_field, output_field),
             "--scores": scores,
             "--nbest": nbest or 0,
-            "--beam": beam,
+            "--beam": beam or model.default_beam,
             "--guidance": str(guidance),
             "--mask-words": fingerprint(sorted(hidden)),
             "--bad-photos": bad_photos,
@@ -166,22 +196,13 @@ def translate(
             "--precision": precision,
             "--shard": str(shard),
             "--trace": trace is not None,
+            "--review": review is not None,
+            "--flags or --hints": (flags, hints),
+            "--no-checks": no_checks,
+            "--gender": from_photo is not False,
+            "the glossary or the senses": translator.fingerprint(),
         }
-        fields = Fields(text_field, image_field, output_field or OUTPUT_FIELD, scores, nbest or 0)
-        if not (leader.detector or photos.are_given or image_field):  # to a text-only model it is one more field
-            fields = replace(fields, image="")
-        detail(f"translating {'-'.join(direction)} with {', '.join(map(str, paths))} on {chosen_device}")
-        source = Input(text, _record_format(form, fields, no_header), photos, shard, results.scratch)
-        detect = partial(
-            DetectedRegions,
-            weights=Weights(detector_dir, detector_weights),
-            device=chosen_device,
-            fast=precision is Arithmetic.fastest,
-            cache=RegionCache(cache_dir, cache_size * 1_000_000),
-        )
-        region_source = choose_region_source(leader, leader_path, source.pairing, store, detect)
-        translator = Translator(checkpoints, chosen_device, region_source, beam, hidden, direction)
-        screen = Screen(region_source, images, leader_path if leader.needs_photo else None, lenient)
+        screen = Screen(region_source, images, model.name if model.needs_photo else None, lenient)
         Job(translator, source, screen, results, traced=trace is not None).run(identity)
 
 

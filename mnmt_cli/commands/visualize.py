@@ -103,9 +103,9 @@ def _read_epochs(path: Path) -> list[dict[str, Any]]:
 
     try:
         if path.is_file() and zipfile.is_zipfile(path):
-            from mnmt_cli.checkpoint import Checkpoint
+            from mnmt_cli.checkpoints.loading import load_checkpoint
 
-            epochs = Checkpoint.load(path).history["epochs"]
+            epochs = load_checkpoint(path).history["epochs"]
         else:
             epochs = [json.loads(line) for line in read_lines(path) if line.strip()]
         float(epochs[0]["train_loss"])
@@ -116,10 +116,10 @@ def _read_epochs(path: Path) -> list[dict[str, Any]]:
 
 def _embedding_figure(path: Path) -> "Figure":
     """Of each source language's own common words, which are those that BPE made whole first."""
-    from mnmt_cli.checkpoint import Checkpoint
+    from mnmt_cli.checkpoints.loading import load_native
     from mnmt_cli.plots.summaries import tsne_figure
 
-    checkpoint, groups, labels = Checkpoint.load(path), {}, {}
+    checkpoint, groups, labels = load_native(path, "a map of embeddings"), {}, {}
     for language, direction in {pair[0]: pair for pair in checkpoint.languages.directions}.items():
         text = checkpoint.languages.text(direction)
         pieces = set(text.source_pieces)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import open_output, read_lines, write_lines
@@ -11,7 +12,12 @@ from mnmt_cli.text.languages import Direction, Languages, from_one_direction, wi
 from mnmt_cli.text.vocabulary import CONTROLS
 from mnmt_cli.versions import Format, file_digest, fingerprint, require_type
 
-FORMAT = Format("corpus", 3, migrations=(from_one_direction, without_frequent_words))
+
+def _without_plain_text(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {"plain_text": False}
+
+
+FORMAT = Format("corpus", 4, migrations=(from_one_direction, without_frequent_words, _without_plain_text))
 MANIFEST, CODES = "corpus.json", "bpe.codes"
 TRAIN, VALIDATION = "train", "val"
 _SIDES = "src", "tgt", "images", "languages"
@@ -36,6 +42,7 @@ class Corpus:
             require_type([self.sizes[TRAIN], *self.sizes.values()], list[int], "splits")
             directions = [(source, target) for source, target in manifest["directions"]]
             self._directions = {" ".join(direction): direction for direction in directions}
+            self._has_plain_text = bool(manifest["plain_text"])
             self._lists = _list_files(folder, directions)
             self.languages = Languages(
                 directions,
@@ -51,8 +58,14 @@ class Corpus:
     def files(self, split: str) -> list[Path]:
         return _split_files(self.folder, split, self.languages.directions)
 
-    def pairs(self, split: str) -> Iterator[Pair]:
-        paths = self.files(split)
+    def plain_files(self, split: str) -> list[Path]:
+        """As `files`, with the lines as they were written in place of their pieces."""
+        if not self._has_plain_text:
+            raise DataError(f"{self.folder}: was made before corpora kept their plain text; run prepare again")
+        return [*_plain_files(self.folder, split), *self.files(split)[2:]]
+
+    def pairs(self, split: str, plain: bool = False) -> Iterator[Pair]:
+        paths = self.plain_files(split) if plain else self.files(split)
         try:
             for lines in zip(*map(read_lines, paths), strict=True):
                 yield self.parse(*lines)
@@ -88,6 +101,19 @@ class Corpus:
         files = [self.folder / CODES, *lists, *self.files(TRAIN), *self.files(VALIDATION)]
         return fingerprint([*map(file_digest, files), *["language codes"] * self.languages.language_codes])
 
+    def plain_fingerprint(self) -> str:
+        """Covers all that decides an adapter's weights."""
+        files = [*self.plain_files(TRAIN), *self.plain_files(VALIDATION)]
+        return fingerprint([*map(file_digest, files), self.languages.directions])
+
+
+def write_plain_text(folder: Path, split: str, pairs: Iterable[tuple[str, str]]) -> None:
+    sources, targets = _plain_files(folder, split)
+    with open_output(sources) as source_file, open_output(targets) as target_file:
+        for source, target in pairs:
+            source_file.write(f"{source}\n".encode())
+            target_file.write(f"{target}\n".encode())
+
 
 def write_split(folder: Path, split: str, pairs: Iterable[Pair], directions: Sequence[Direction]) -> None:
     with ExitStack() as files:
@@ -104,11 +130,15 @@ def write_description(folder: Path, languages: Languages, sizes: dict[str, int])
         for language, path in paths.items():
             write_lines(path, getattr(languages, key)[language])
     settings = {key: getattr(languages, key) for key in ("directions", *_SETTINGS)}
-    FORMAT.write_manifest(folder / MANIFEST, settings | {"splits": sizes})
+    FORMAT.write_manifest(folder / MANIFEST, settings | {"splits": sizes, "plain_text": True})
 
 
 def _split_files(folder: Path, split: str, directions: Sequence[Direction]) -> list[Path]:
     return [folder / f"{split}.{side}" for side in _SIDES[: 3 + (len(directions) > 1)]]
+
+
+def _plain_files(folder: Path, split: str) -> list[Path]:
+    return [folder / f"{split}.{side}.txt" for side in _SIDES[:2]]
 
 
 def _list_files(folder: Path, directions: Sequence[Direction]) -> dict[str, dict[str, Path]]:

@@ -23,8 +23,9 @@ class IndexedLines:
 
 
 class IndexedPairs:
-    def __init__(self, corpus: Corpus, split: str) -> None:
-        self._corpus, self._files = corpus, list(map(IndexedLines, corpus.files(split)))
+    def __init__(self, corpus: Corpus, split: str, plain: bool = False) -> None:
+        paths = corpus.plain_files(split) if plain else corpus.files(split)
+        self._corpus, self._files = corpus, list(map(IndexedLines, paths))
 
     def __getitem__(self, line: int) -> Pair:
         return self._corpus.parse(*(file[line] for file in self._files))

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mnmt_cli.corpus.folder import TRAIN, Pair, write_description, write_split
+from mnmt_cli.corpus.folder import TRAIN, Pair, write_description, write_plain_text, write_split
 from mnmt_cli.corpus.sources import RawPair
 from mnmt_cli.corpus.spool import Spool
 from mnmt_cli.corpus.word_lists import list_words
 from mnmt_cli.text.bpe import Segmenter, learn_codes
 from mnmt_cli.text.languages import Direction, Languages
-from mnmt_cli.text.moses import moses
+from mnmt_cli.text.moses import moses, tidy
 
 SHORTEST_LIMIT = 30  # pieces: a sentence is never cut below this, however short the training lines
 WordCounts = dict[str, Counter[str]]  # for each language
@@ -30,7 +30,8 @@ def prepare_corpus(
     double: bool = False,
 ) -> None:
     """Language codes are on by default where there are several directions. `double` repeats the training lines."""
-    words = {split: Spool((_tokenise(pair, lowercase) for pair in pairs), folder) for split, pairs in raw.items()}
+    plain = {split: Spool(pairs, folder) for split, pairs in raw.items()}
+    words = {split: Spool((_tokenise(pair, lowercase) for pair in pairs), folder) for split, pairs in plain.items()}
     directions, source_words, target_words = _count(words[TRAIN])
     codes = learn_codes(sum([*source_words.values(), *target_words.values()], Counter()), merges)
     source_pieces, target_pieces = (
@@ -60,6 +61,8 @@ def prepare_corpus(
     for split, pairs in words.items():
         segmented = (pair for _ in range(copies[split]) for pair in segment(pairs, languages))
         write_split(folder, split, measured(segmented) if split == TRAIN else segmented, directions)
+        lines = ((tidy(pair.source), tidy(pair.target)) for _ in range(copies[split]) for pair in plain[split])
+        write_plain_text(folder, split, lines)
     lengths = np.sort(sizes[: len(words[TRAIN])])
     languages = replace(languages, longest_sentence=max(SHORTEST_LIMIT, int(lengths[len(lengths) * 999 // 1000])))
     write_description(folder, languages, {split: len(pairs) * copies[split] for split, pairs in words.items()})

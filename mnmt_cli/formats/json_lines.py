@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mnmt_cli.errors import DataError
-from mnmt_cli.formats.records import MAX_RECORD_BYTES, Candidate, Fields, Row, check_caption
+from mnmt_cli.formats.records import MAX_RECORD_BYTES, Answer, Candidate, Fields, Row, check_caption
 from mnmt_cli.streams import input_name, read_lines
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -20,7 +20,7 @@ class JsonLines:
     header: str | None = None
 
     def read(self, path: Path) -> Iterator[Row]:
-        added = list(self._added([Candidate("", None)]))
+        added = list(self._added(Answer([Candidate("", None)])))
         for number, line in enumerate(read_lines(path, MAX_RECORD_BYTES), 1):
             if not (raw := line.strip()):
                 continue
@@ -32,17 +32,17 @@ class JsonLines:
             image = self.fields.find_image(names, where)
             yield Row(number, text, None if image is None else _string(*members[image], where), raw)
 
-    def write(self, row: Row, candidates: Sequence[Candidate]) -> str:
-        return f"{row.raw[:-1].rstrip()}, {json.dumps(self._added(candidates), ensure_ascii=False)[1:]}"
+    def write(self, row: Row, answer: Answer) -> str:
+        return f"{row.raw[:-1].rstrip()}, {json.dumps(self._added(answer), ensure_ascii=False)[1:]}"
 
-    def _added(self, candidates: Sequence[Candidate]) -> dict[str, Any]:
-        name, best = self.fields.output, candidates[0]
+    def _added(self, answer: Answer) -> dict[str, Any]:
+        name, best = self.fields.output, answer.candidates[0]
         added: dict[str, Any] = {name: best.text}
         if self.fields.scores or self.fields.nbest:
             added[f"{name}_score"] = best.score
         if self.fields.nbest:
-            added[f"{name}_nbest"] = [candidate._asdict() for candidate in candidates]
-        return added
+            added[f"{name}_nbest"] = [candidate._asdict() for candidate in answer.candidates]
+        return added | self.fields.notes(answer)
 
 
 def _members(raw: str, where: str) -> tuple[tuple[str, Any], ...]:

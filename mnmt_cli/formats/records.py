@@ -1,9 +1,10 @@
 """What translate reads and writes. A record goes out as it came in, with the new fields after its own."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.streams import read_lines
@@ -26,6 +27,14 @@ class Candidate(NamedTuple):
     score: float | None  # None if no model was needed
 
 
+class Answer(NamedTuple):
+    """All that can be written for a row."""
+
+    candidates: Sequence[Candidate]  # the best is first
+    flags: Sequence[str] = ()
+    hints: Sequence[dict[str, Any]] = ()
+
+
 @dataclass(frozen=True)
 class Fields:
     """Where a record's caption and photo are, and what is added to it."""
@@ -35,6 +44,8 @@ class Fields:
     output: str = OUTPUT_FIELD
     scores: bool = False
     nbest: int = 0
+    flags: bool = False
+    hints: bool = False
 
     def find_text(self, names: Sequence[str], where: str, hint: str = "") -> int:
         wanted = [self.text] if self.text else TEXT_FIELDS
@@ -53,12 +64,22 @@ class Fields:
         if taken := [name for name in added if name in names]:
             raise DataError(f"{where}: already has a field {taken[0]!r}; name the new one with --output-field")
 
-    def cells(self, candidates: Sequence[Candidate]) -> list[str | float | None]:
+    def cells(self, answer: Answer) -> list[str | float | None]:
         """Side by side, with as many cells for every line."""
-        if not (self.scores or self.nbest):
-            return [candidates[0].text]
-        missing = [Candidate("", None)] * (self.nbest - len(candidates))
-        return [cell for candidate in (*candidates, *missing) for cell in candidate]
+        cells: list[str | float | None] = [answer.candidates[0].text]
+        if self.scores or self.nbest:
+            missing = [Candidate("", None)] * (self.nbest - len(answer.candidates))
+            cells = [cell for candidate in (*answer.candidates, *missing) for cell in candidate]
+        if self.flags:
+            cells.append(" ".join(answer.flags))
+        if self.hints:
+            cells.append(json.dumps(answer.hints, ensure_ascii=False))
+        return cells
+
+    def notes(self, answer: Answer) -> dict[str, Any]:
+        """The fields of flags and hints, where they are asked for."""
+        asked = {"flags": self.flags, "hints": self.hints}
+        return {f"{self.output}_{name}": getattr(answer, name) for name in asked if asked[name]}
 
 
 class RecordFormat(Protocol):
@@ -67,8 +88,8 @@ class RecordFormat(Protocol):
 
     def read(self, path: Path) -> Iterator[Row]: ...
 
-    def write(self, row: Row, candidates: Sequence[Candidate]) -> str:
-        """Without a line end. The best candidate is first."""
+    def write(self, row: Row, answer: Answer) -> str:
+        """Without a line end."""
 
 
 @dataclass
@@ -79,8 +100,8 @@ class PlainText:
     def read(self, path: Path) -> Iterator[Row]:
         return (Row(*numbered) for numbered in enumerate(read_lines(path, MAX_CAPTION_BYTES), 1))
 
-    def write(self, row: Row, candidates: Sequence[Candidate]) -> str:
-        return "\t".join("" if cell is None else str(cell) for cell in self.fields.cells(candidates))
+    def write(self, row: Row, answer: Answer) -> str:
+        return "\t".join("" if cell is None else str(cell) for cell in self.fields.cells(answer))
 
 
 def check_caption(text: str, where: str) -> str:

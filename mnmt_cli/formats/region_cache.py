@@ -3,6 +3,7 @@
 The cache only saves time, so nothing that goes wrong with it fails a job.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mnmt_cli.caches import private_cache
 from mnmt_cli.console import say
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.regions import Regions
@@ -62,38 +64,29 @@ class RegionCache:
                 finally:
                     Path(aside).unlink(missing_ok=True)
         except OSError as error:
-            self._report(str(error.strerror))
+            self._report(OSError(error.errno, error.strerror))
             vars(self).pop("_is_usable", None)  # someone may have removed the folder
 
     @cached_property
     def _folder(self) -> Path:
-        caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
-        return (self._parent or (caches if caches.is_absolute() else Path.home() / ".cache") / "mnmt") / "regions"
+        return private_cache(self._parent, "regions")
 
     @cached_property
     def _is_usable(self) -> bool:
-        """Others must not learn what the photos show, or choose what the model sees."""
         if not self._max_bytes:
             return False
+        vars(self).pop("_folder", None)
         try:
-            self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            if (facts := self._folder.stat()).st_uid != os.geteuid():
-                self._report("it belongs to another user")
-                return False
-            if facts.st_mode & 0o077:
-                self._folder.chmod(facts.st_mode & 0o700)
+            return self._folder.is_dir()
         except OSError as error:
-            self._report(str(error.strerror))
+            self._report(error)
             return False
-        except RuntimeError:  # a user with no home, as in some containers
-            return False
-        return True
 
     def _make_room(self, size: int) -> bool:
         if size > self._max_bytes:
             return False
         if shutil.disk_usage(self._folder).free < SPARE_DISK_BYTES:
-            self._report("its disk is nearly full")
+            self._report(OSError(errno.ENOSPC, "its disk is nearly full"))
             return False
         if size > self._allowance:
             self._allowance = max(size, self._max_bytes // 20)
@@ -119,9 +112,10 @@ class RegionCache:
             (self._folder / name).unlink(missing_ok=True)
             total -= size
 
-    def _report(self, cause: str) -> None:
+    def _report(self, error: OSError) -> None:
         if not self._has_failed:
-            say(f"note: regions are not kept in {self._folder} ({cause}); --cache-dir names another folder")
+            folder = error.filename or self._folder
+            say(f"note: regions are not kept in {folder} ({error.strerror}); --cache-dir names another folder")
         self._has_failed = True
 
 

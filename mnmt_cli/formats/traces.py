@@ -10,7 +10,7 @@ from typing import Any
 from mnmt_cli.streams import input_name, read_lines
 from mnmt_cli.versions import Format
 
-FORMAT = Format("trace", 2, migrations=(dict,))  # version 2 only added fields
+FORMAT = Format("trace", 3, migrations=(dict, dict))  # versions 2 and 3 only added fields
 MAX_RECORD_BYTES = 1 << 26
 
 
@@ -33,6 +33,25 @@ class TracedWord:
 
 
 @dataclass(frozen=True)
+class TracedHint:
+    """What a word was settled as, and by what. The fields from `sense` on are for the photo's hints."""
+
+    source: str
+    target: str
+    origin: str  # glossary, text or photo
+    sense: str = ""  # the winner's description
+    margin: float | None = None  # its lead, in SigLIP's logits
+    changed: bool = False  # whether the text alone gave something else
+    region: int | None = None  # the one that shows it best
+    scores: dict[str, float] = field(default_factory=dict)  # of each sense, by its description
+
+    def summary(self) -> dict[str, Any]:
+        """As records and --review have it."""
+        shown = ("source", "target", "origin", *(("sense", "margin", "changed") if self.origin == "photo" else ()))
+        return {name: getattr(self, name) for name in shown}
+
+
+@dataclass(frozen=True)
 class Trace:
     line: int
     source_language: str
@@ -45,6 +64,7 @@ class Trace:
     source_pieces: list[str] = field(default_factory=list)
     alignment: list[list[float]] | None = None  # (regions, source pieces)
     representations: dict[str, list[float]] = field(default_factory=dict)
+    hints: list[TracedHint] = field(default_factory=list)
 
     def to_json(self) -> str:
         return json.dumps(FORMAT.stamp(asdict(self)))
@@ -79,7 +99,20 @@ def _trace(record: dict[str, Any]) -> Trace:
     parts = {"words": words, "photo": photo, "source_pieces": pieces, "representations": representations}
     texts = {key: str(record[key]) for key in ("source", "translation")}
     fields: dict[str, Any] = record | parts | texts | {"alignment": alignment or None}
+    fields["hints"] = [_hint(hint, regions) for hint in record.get("hints", ())]
     return Trace(**fields)
+
+
+def _hint(record: dict[str, Any], regions: int) -> TracedHint:
+    texts = (str(record[key]) for key in ("source", "target", "origin", "sense"))
+    source, target, origin, sense = texts
+    if origin != "photo":
+        return TracedHint(source, target, origin)
+    margin, *scores = _numbers([record["margin"], *record["scores"].values()], 1 + len(record["scores"]))
+    if record["region"] not in range(regions) or sense not in record["scores"]:
+        raise ValueError("a hint from the photo needs one of its regions, and a score for its sense")
+    named = dict(zip(record["scores"], scores, strict=True))
+    return TracedHint(source, target, origin, sense, margin, bool(record["changed"]), int(record["region"]), named)
 
 
 def _numbers(values: Iterable[Any], count: int) -> list[float]:

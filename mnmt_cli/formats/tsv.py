@@ -4,13 +4,13 @@ The csv module reads only one kind: it drops the quotes of a plain `"Stop" sign`
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from mnmt_cli.errors import DataError, UsageError
-from mnmt_cli.formats.records import MAX_RECORD_BYTES, Candidate, Fields, Row, check_caption
+from mnmt_cli.formats.records import MAX_RECORD_BYTES, Answer, Fields, Row, check_caption
 from mnmt_cli.streams import input_name, read_lines
 
 MAX_RECORD_LINES = 100_000
@@ -53,9 +53,9 @@ class Tsv:
             caption = check_caption(cells[text], f"{input_name(path)}, line {number}")
             yield Row(number, caption, None if image is None else cells[image], raw)
 
-    def write(self, row: Row, candidates: Sequence[Candidate]) -> str:
+    def write(self, row: Row, answer: Answer) -> str:
         cells = [row.raw]
-        for cell in self.fields.cells(candidates):
+        for cell in self.fields.cells(answer):
             if isinstance(cell, str):  # a space keeps a spreadsheet from finding a formula where the caption had none
                 cells.append(_quoted(" " * (cell.startswith(_FORMULA) and not row.text.startswith(cell[0])) + cell))
             else:
@@ -63,11 +63,11 @@ class Tsv:
         return "\t".join(cells)
 
     def _added(self) -> list[str]:
-        name = self.fields.output
+        name, notes = self.fields.output, list(self.fields.notes(Answer([])))
         if not (self.fields.scores or self.fields.nbest):
-            return [name]
+            return [name, *notes]
         ranked = [name, *(f"{name}_{rank}" for rank in range(2, self.fields.nbest + 1))]
-        return [column for one in ranked for column in (one, f"{one}_score")]
+        return [column for one in ranked for column in (one, f"{one}_score")] + notes
 
 
 class _Splitter:

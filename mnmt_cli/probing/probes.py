@@ -1,17 +1,14 @@
 """The probes. Each gives a model the same lines with the right photos, and then with others."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
 import numpy as np
-import torch
-import torch.nn.functional as F
 from numpy.typing import NDArray
+from sacrebleu.metrics import CHRF
 
-from mnmt_cli.batching import collate_sources, collate_targets
-from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.core.decoding import forced_decoding
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.photos import Photo, distinct
 from mnmt_cli.formats.regions import Regions
@@ -20,13 +17,11 @@ from mnmt_cli.metrics.scoring import Sacrebleu
 from mnmt_cli.metrics.significance import Counted, compare
 from mnmt_cli.probing.statistics import NOISE, by_photo, derangement, elliott_p, stands_out
 from mnmt_cli.probing.words import Masking, count_right
-from mnmt_cli.text.languages import Direction
-from mnmt_cli.text.moses import moses
-from mnmt_cli.translation.members import Member
+from mnmt_cli.translation.assembly import TranslationOptions, Workbench
 from mnmt_cli.translation.region_sources import RegionSource
-from mnmt_cli.translation.translator import Record, Translator
+from mnmt_cli.translation.translator import Record
 
-SHUFFLES, BATCH_LINES = 5, 32
+SHUFFLES = 5
 FEWEST_PHOTOS = 20  # with fewer the shuffles repeat one another, and p comes out too small
 Report = dict[str, Any]
 
@@ -47,19 +42,19 @@ class Prober:
 
     def __init__(
         self,
-        checkpoint: Checkpoint,
-        direction: Direction,
-        device: torch.device,
+        workbench: Workbench,
+        options: TranslationOptions,
         source: RegionSource | None,
         records: Sequence[Record],
         seed: int,
     ) -> None:
-        self._checkpoint, self._direction, self._device, self._seed = checkpoint, direction, device, seed
-        self._records, self._member = records, Member(checkpoint, device, direction)
+        self._workbench, self._options, self._records, self._seed = workbench, options, records, seed
+        self._direction = workbench.model.direction
         photos = {photo.name: photo for photo in distinct(record.photo for record in records)}
         if len(photos) < FEWEST_PHOTOS:
             raise DataError(f"a probe needs at least {FEWEST_PHOTOS} different photos to shuffle, not {len(photos)}")
         self._source = source and HeldRegions(source, list(photos.values()))
+        self._translator = workbench.translator(self._source, options)
         self._names, random = [record.photo.name for record in records if record.photo], Random(seed)
         others = [derangement(self._names, random) for _ in range(SHUFFLES)]
         self._conditions = [records] + [
@@ -69,10 +64,11 @@ class Prober:
 
     def awareness(self, references: Sequence[str]) -> Report:
         """How much likelier the references are with the right photos, and what that does to BLEU."""
-        scores = np.stack([self._log_probabilities(records, references) for records in self._conditions])
+        translated = list(map(self._translator.translate, self._conditions))
+        scores = np.array([self._translator.score(translations, references) for translations in translated])
         language = self._direction[1]
         bleu, wanted = Sacrebleu("bleu", True, language), [[multi30k_form(line, language) for line in references]]
-        outputs = ([multi30k_form(line, language) for line in lines] for lines in self._translate(self._conditions))
+        outputs = ([multi30k_form(one.text, language) for one in translations] for translations in translated)
         counts = np.stack([by_photo(np.array(bleu.counts(lines, wanted), float), self._names) for lines in outputs])
         found = compare(
             Counted(counts[1:], bleu.score), Counted(counts[:1], bleu.score), "randomisation", 1000, self._seed
@@ -103,37 +99,33 @@ class Prober:
         }
 
     def contrastive(self, correct: Sequence[str], incorrect: Sequence[str]) -> Report:
-        """A line is right where its correct translation has the strictly lower perplexity."""
-        margins = [
-            self._log_probabilities(one, correct) - self._log_probabilities(one, incorrect) for one in self._conditions
-        ]
-        right = (np.stack(margins) > NOISE).astype(float)
-        shares = {"accuracy": float(100 * right[0].mean()), "shuffled": float(100 * right[1:].mean())}
-        return {"lines": len(correct), **shares, "p": stands_out(right, self._names, self._seed)}
+        """A line is right where its correct translation has the strictly lower perplexity.
 
-    def _translate(self, conditions: Sequence[Sequence[Record]], hidden: Container[str] = ()) -> list[list[str]]:
-        translator = Translator([self._checkpoint], self._device, self._source, 5, hidden, self._direction)
+        It is written right where its translation's chrF is higher against the correct one; a tie counts as half.
+        """
+        scored, written = [], []
+        for records in self._conditions:
+            translations = self._translator.translate(records)
+            better, worse = (np.array(self._translator.score(translations, one)) for one in (correct, incorrect))
+            scored.append((better - worse > NOISE).astype(float))
+            texts = [translation.text for translation in translations]
+            written.append((np.sign(_sentence_chrf(texts, correct) - _sentence_chrf(texts, incorrect)) + 1) / 2)
+        right, wrote = np.stack(scored), np.stack(written)
+        return {
+            "lines": len(correct),
+            "accuracy": float(100 * right[0].mean()),
+            "shuffled": float(100 * right[1:].mean()),
+            "p": stands_out(right, self._names, self._seed),
+            "written": float(100 * wrote[0].mean()),
+            "written_shuffled": float(100 * wrote[1:].mean()),
+            "written_p": stands_out(wrote, self._names, self._seed),
+        }
+
+    def _translate(self, conditions: Sequence[Sequence[Record]], hidden: Collection[str]) -> list[list[str]]:
+        translator = self._workbench.translator(self._source, replace(self._options, hidden_words=hidden))
         return [[translation.text for translation in translator.translate(records)] for records in conditions]
 
-    @torch.inference_mode()
-    def _log_probabilities(self, records: Sequence[Record], targets: Sequence[str]) -> NDArray[np.float64]:
-        """For each target, the mean over its tokens."""
-        languages, model, means = self._checkpoint.languages, self._member.model, []
-        text = languages.text(self._direction)
-        for start in range(0, len(records), BATCH_LINES):
-            lines, wanted = [], []
-            for record, target in zip(records[start : start + BATCH_LINES], targets[start:], strict=False):
-                regions = self._source.regions([record.photo])[0] if self._source and record.photo else None
-                lines.append(
-                    self._member.line([p for sentence in text.encode(record.text) for p in sentence.pieces], regions)
-                )
-                words = [
-                    word.lower() if languages.lowercase_target else word
-                    for word in moses(text.target_language).tokenise(target)
-                ]
-                wanted.append(text.vocabulary.encode_target(text.segment_target(words)))
-            source, batch = collate_sources(lines, self._device), collate_targets(wanted, self._device)
-            scores = forced_decoding(model, source, batch.previous, batch.places)
-            losses = F.nll_loss(scores, batch.wanted, reduction="none").cpu().split([len(one) + 1 for one in wanted])
-            means += [-float(loss.mean()) for loss in losses]
-        return np.array(means)
+
+def _sentence_chrf(outputs: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:
+    chrf = CHRF()
+    return np.array([chrf.sentence_score(one, [other]).score for one, other in zip(outputs, references, strict=True)])

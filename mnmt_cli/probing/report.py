@@ -47,4 +47,6 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
     if found := report.get("contrastive"):
         figures = "{accuracy:.1f}% of {lines} lines with the right photo, {shuffled:.1f}% shuffled (p = {p:.2g})"
         yield f"Contrastive: {figures.format(**found)}"
+        figures = "{written:.1f}% with the right photo, {written_shuffled:.1f}% shuffled (p = {written_p:.2g})"
+        yield f"Written: {figures.format(**found)}"
     yield report["verdict"]

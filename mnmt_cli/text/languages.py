@@ -1,5 +1,6 @@
 """All that a corpus or a model knows of its languages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -56,12 +57,13 @@ class Languages:
             if not (self.source_pieces.get(source) and self.target_pieces.get(target) and source in self.known_words):
                 raise ValueError(f"it has no vocabulary from {source} to {target}")
 
-    def describe_directions(self) -> str:
-        return " or ".join(f"from {source} to {target}" for source, target in self.directions)
-
     @cached_property
     def _texts(self) -> dict[Direction, TextProcessing]:
         return {}
+
+
+def describe_directions(directions: Iterable[Direction]) -> str:
+    return " or ".join(f"from {source} to {target}" for source, target in directions)
 
 
 def from_one_direction(old: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A model's text processing: plain lines to pieces, and pieces back to plain lines."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from mnmt_cli.text.vocabulary import COPIES, HIDDEN, Vocabulary
 
 CAPITALISES_NOUNS = {"de", "lb"}
 LONGEST_WORD = 64  # characters; a longer one is copied
+_NUMBER = re.compile(r"[\d.,:/-]*\d[\d.,:/-]*")  # always copied: a model confuses even those that it has seen
 _TYPESET = str.maketrans({"\u2010": "-", "\u2011": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
@@ -62,7 +64,7 @@ class TextProcessing:
     def encode(self, line: str, hidden: Container[str] = ()) -> list[Sentence]:
         """The sentences of a plain line, with each lower-case word in `hidden` masked."""
         lexicon = Lexicon(
-            lambda word: word in self._known or word in hidden,
+            lambda word: (word in self._known and not _NUMBER.fullmatch(word)) or word in hidden,
             lambda word: word in self._known_as_names or word in hidden,
             self.can_spell,
         )
@@ -90,6 +92,9 @@ class TextProcessing:
     @cached_property
     def _spellable(self) -> set[str]:
         return set(self.source_pieces)
+
+    def has_learned(self, word: str) -> bool:
+        return word in self._known
 
     def can_spell(self, word: str) -> bool:
         return len(word) <= LONGEST_WORD and self._spellable.issuperset(self.segment_source([word]))

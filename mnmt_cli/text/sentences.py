@@ -37,7 +37,8 @@ def split_long(words: list[str], size: Callable[[str], int], limit: int) -> Iter
         return
 
     def cost(cut: int) -> float:
-        return abs(ends[cut - 1] / ends[-1] - 0.5) - (words[cut - 1] in _PAUSES) / 3 + (words[cut] in _CLOSERS) / 9
+        after_pause = words[cut - 1][-1:] in _PAUSES
+        return abs(ends[cut - 1] / ends[-1] - 0.5) - after_pause / 3 + (words[cut] in _CLOSERS) / 9
 
     cut = min(range(1, len(words)), key=cost)
     yield from split_long(words[:cut], size, limit)

@@ -1,4 +1,4 @@
-"""A run's inputs, checked against each other."""
+"""A native model's training inputs, checked against each other."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoints.native import NativeCheckpoint
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION, Corpus
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.regions import RegionStore
-from mnmt_cli.metrics.meteor import LANGUAGES
 from mnmt_cli.settings import Config
-from mnmt_cli.text.languages import Languages
+from mnmt_cli.text.languages import Languages, describe_directions
 from mnmt_cli.training.splits import Split
 from mnmt_cli.wra.alignments import Alignments, input_fingerprints
 
@@ -29,9 +28,14 @@ class TrainingData:
         corpus: Path,
         regions: Path | None,
         alignments: Path | None,
-        initial: Checkpoint | None = None,
+        initial: NativeCheckpoint | None = None,
     ) -> None:
-        _require("--regions", regions, config.model.uses_images)
+        if (
+            regions or not initial or initial.needs_photo
+        ):  # a model that can do without photos may go on with text alone
+            _require("--regions", regions, config.model.uses_images)
+        elif alignments:
+            raise UsageError("--wra would be ignored without --regions")
         self.config, self.initial, self.corpus = config.training, initial, Corpus(corpus)
         self.store = RegionStore(regions) if regions else None
         if self.store is None:
@@ -47,15 +51,13 @@ class TrainingData:
         stored = self._open_alignments(alignments) if alignments else None
         self.vectors = initial.vectors if initial else stored.vectors if stored else None
         self.languages = self._continued(initial.languages) if initial else self.corpus.languages
-        if self.config.stop_metric == "meteor" and not self.corpus.languages.target_pieces.keys() <= LANGUAGES.keys():
-            raise UsageError(f"METEOR has only {', '.join(LANGUAGES)}; give --set stop_metric=bleu")
         if self.vectors:
             self.fingerprints["vectors"] = self.vectors.fingerprint()
             if stored and stored.vectors.fingerprint() != self.fingerprints["vectors"]:
                 raise UsageError(f"{alignments}: would be ignored, because --init aligns with the checkpoint's vectors")
         if initial:
             self.fingerprints["init"] = initial.fingerprint()
-        aligned = self.vectors if initial else stored
+        aligned = self.vectors if initial and self.store else stored
         self.train, self.validation = (
             Split(name, config.training, self.corpus, self.languages, self.store, aligned)
             for name in (TRAIN, VALIDATION)
@@ -94,7 +96,8 @@ class TrainingData:
         new, folder = self.corpus.languages, self.corpus.folder
         for source, target in new.directions:
             if source not in known.source_pieces or target not in known.target_pieces:
-                raise DataError(f"{folder}: goes from {source} to {target}, but --init {known.describe_directions()}")
+                listed = describe_directions(known.directions)
+                raise DataError(f"{folder}: goes from {source} to {target}, but --init {listed}")
         if new.lowercase_target and not known.lowercase_target:
             raise DataError(
                 f"{folder}: is lower-cased and the --init checkpoint is not; prepare it without --lowercase"

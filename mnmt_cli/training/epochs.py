@@ -1,5 +1,6 @@
 """An epoch's plan: which lines go in which batch, and how each is varied. It holds no text."""
 
+from collections.abc import Callable
 from random import Random
 
 import numpy as np
@@ -24,8 +25,17 @@ ENTRY = np.dtype(
 Entries = NDArray[np.void]
 
 
-def plan_epoch(lines: Entries, config: TrainingConfig, seed: int, number: int) -> list[Entries]:
-    """The batches of one epoch, which depend on nothing but the data, the seed and its number."""
+def plan_epoch(
+    lines: Entries,
+    config: TrainingConfig,
+    seed: int,
+    number: int,
+    cut: Callable[[Entries, TrainingConfig], list[Entries]] | None = None,
+) -> list[Entries]:
+    """The batches of one epoch, which depend on nothing but the data, the seed and its number.
+
+    `cut` makes batches of the varied lines, in place of `batches_by_length`.
+    """
     random = np.random.default_rng(Random(f"{seed} {number}").getrandbits(64))
     first, again = lines.copy(), lines[lines["hideable"]]  # a second time, with only the photo to go by
     kept = random.random(len(first)) >= config.photo_dropout
@@ -35,16 +45,22 @@ def plan_epoch(lines: Entries, config: TrainingConfig, seed: int, number: int) -
     entries = entries[random.permutation(len(entries))]
     entries["copy"] = random.random(len(entries)) < config.copy_rate
     entries["seed"] = random.integers(2**32, size=len(entries))
-    batches = batches_by_length(entries, config)
+    batches = (cut or batches_by_length)(entries, config)
     return [batches[index] for index in random.permutation(len(batches))]
 
 
-def batches_by_length(entries: Entries, config: TrainingConfig) -> list[Entries]:
-    """A batch has one target language, and scores only its pieces. One without photos skips the image path."""
+def batches_by_length(entries: Entries, config: TrainingConfig, both_sides: bool = False) -> list[Entries]:
+    """A batch has one target language, and scores only its pieces. One without photos skips the image path.
+
+    Lines are sorted by their longer side, or with `both_sides` by their source's rough length and then their target's.
+    """
     batches, kinds = [], 2 * entries["language"] + entries["photo"]
     for kind in (entries[kinds == value] for value in np.unique(kinds)):
         lengths = np.maximum(kind["source"], kind["target"]) + 1
         order = lengths.argsort(kind="stable")
+        if both_sides:
+            bands = kind["source"] // 4
+            order = np.lexsort((np.where(bands % 2, -kind["target"], kind["target"]), bands))  # up one, down the next
         cuts = cut_batches(map(int, order), lengths.tolist(), config.batch_tokens, config.batch_lines)
         batches += [kind[batch] for batch in cuts]
     return batches

@@ -5,24 +5,23 @@ from random import Random
 
 import torch
 
-from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.errors import UsageError
 from mnmt_cli.parallel import prefetch
 from mnmt_cli.runtime import MOST_WORKERS
 from mnmt_cli.training.epochs import Entries, split_batch
 from mnmt_cli.training.gradients import Part
 from mnmt_cli.training.group import Group
-from mnmt_cli.training.splits import Split
+from mnmt_cli.training.task import Task
 
 
 class Feeder:
-    def __init__(self, split: Split, seed: int, group: Group, parts: int | None) -> None:
+    def __init__(self, task: Task, seed: int, group: Group, parts: int | None) -> None:
         if parts and parts % group.size:
             raise UsageError(
                 f"--accumulate {parts} must be a multiple of the {group.size} processes that share a batch"
             )
         least = parts or (min(torch.get_num_threads(), MOST_WORKERS) if group.device.type == "cpu" else 1)
-        self._split, self._seed, self._group, self._parts = split, seed, group, least + -least % group.size
+        self._task, self._seed, self._group, self._parts = task, seed, group, least + -least % group.size
 
     def __call__(self, batches: Iterable[Entries], first_step: int) -> Iterator[list[Part]]:
         return prefetch(lambda numbered: self.load(*numbered), enumerate(batches, first_step))
@@ -34,6 +33,5 @@ class Feeder:
         return parts or [self._part(batch[:1], "", 0)]
 
     def _part(self, entries: Entries, name: str, weight: float) -> Part:
-        sources, targets = zip(*self._split.examples(entries), strict=True)
-        device, seed = self._group.device, Random(f"{self._seed} dropout {name}").getrandbits(63)
-        return Part(collate_sources(sources, device), collate_targets(targets, device), seed, weight)
+        seed = Random(f"{self._seed} dropout {name}").getrandbits(63)
+        return Part(*self._task.collate(entries, self._group.device), seed, weight)

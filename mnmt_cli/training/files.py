@@ -4,20 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mnmt_cli.checkpoint import Checkpoint, load_tensors, save_tensors
+from mnmt_cli.checkpoints.files import load_tensors, save_tensors
+from mnmt_cli.checkpoints.loading import load_checkpoint
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.settings import Config
-from mnmt_cli.text.languages import Languages
+from mnmt_cli.training.task import Task
 from mnmt_cli.versions import Format
 
 RESUME_FORMAT = Format("resume file", 1)
 
 
 class RunFiles:
-    def __init__(self, output: Path, identity: dict[str, Any], languages: Languages) -> None:
+    def __init__(self, output: Path, identity: dict[str, Any], task: Task) -> None:
         """`identity` is all that decides the weights: the settings, the inputs' fingerprints and the seed."""
         self.output, self.resume, self.best = output, Path(f"{output}.resume"), Path(f"{output}.best")
-        self._identity, self._languages = identity, languages
+        self._identity, self._task = identity, task
 
     def is_finished(self) -> bool:
         """Refuses another run's files."""
@@ -54,14 +55,14 @@ class RunFiles:
         self.resume.unlink(missing_ok=True)
 
     def finish(self, history: dict[str, Any]) -> None:
-        replace(Checkpoint.load(self.best), history=history).save(self.output)
+        replace(load_checkpoint(self.best), history=history).save(self.output)
         self.resume.unlink()
         self.best.unlink()
 
     def _made(self, path: Path) -> bool:
         try:
-            found = Checkpoint.load(path)
+            found = load_checkpoint(path)
         except DataError:
             return False
         made_by = found.config.settings() | found.history["inputs"] | {"seed": found.history["seed"]}
-        return made_by == self._identity and found.languages == self._languages
+        return made_by == self._identity and self._task.could_export(found)

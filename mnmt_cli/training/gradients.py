@@ -9,13 +9,9 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from mnmt_cli.batching import Targets
-from mnmt_cli.core.dropout import seeded_dropout
 from mnmt_cli.core.memory import Source
-from mnmt_cli.core.model import Model
 from mnmt_cli.runtime import share_cores
-from mnmt_cli.settings import TrainingConfig
 from mnmt_cli.training.group import Group
-from mnmt_cli.training.loss import r_drop_loss, smoothed_cross_entropy
 
 
 @dataclass(frozen=True)
@@ -28,34 +24,8 @@ class Part:
     weight: float  # of a token in the batch's mean loss; zero for a part that only keeps a process in step
 
 
-class Objective(nn.Module):
-    """A part's summed loss."""
-
-    def __init__(self, model: Model, config: TrainingConfig, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.model, self._smoothing, self._r_drop, self._dtype = model, config.label_smoothing, config.r_drop, dtype
-
-    def forward(self, part: Part) -> Tensor:
-        device = part.source.tokens.device
-        plain = self._dtype == torch.float32 or self.model.config.is_recurrent  # a recurrence compounds rounding
-        mixed = nullcontext() if plain else torch.autocast(device.type, self._dtype)
-        with seeded_dropout(part.seed, device), mixed:
-            states = self._states(part.source, part.targets)
-        scored = states, self.model.output_weight(part.source), part.targets.wanted, self._smoothing
-        if self._r_drop:
-            return r_drop_loss(*scored, self._r_drop, self._dtype)
-        return smoothed_cross_entropy(*scored, self._dtype)
-
-    def _states(self, source: Source, targets: Targets) -> Tensor:
-        if not self._r_drop:
-            return self.model.target_states(source, targets.previous, targets.places)
-        places = torch.stack([targets.places, targets.places + targets.previous.numel()], dim=1)
-        states = self.model.target_states(source.twice(), targets.previous.repeat(2, 1), places.flatten())
-        return states.unflatten(0, places.shape)
-
-
 class LocalGradients:
-    def __init__(self, objective: Objective, device: torch.device) -> None:
+    def __init__(self, objective: nn.Module, device: torch.device) -> None:
         self._objective, self._parameters, self._device = objective, list(objective.parameters()), device
 
     def __call__(self, parts: Sequence[Part]) -> Tensor:
@@ -75,10 +45,11 @@ class LocalGradients:
 
 
 class DistributedGradients:
-    def __init__(self, objective: Objective, group: Group) -> None:
-        # A batch without photos leaves the image path unused.
-        optional = objective.model.config.uses_images
-        self._objective = DistributedDataParallel(objective, find_unused_parameters=optional)
+    def __init__(self, objective: nn.Module, group: Group, some_go_unused: bool) -> None:
+        """some_go_unused: whether a batch may leave parameters unused, as one without photos does"""
+        self._objective = DistributedDataParallel(
+            objective, find_unused_parameters=some_go_unused, broadcast_buffers=False
+        )
         self._processes = group.size
 
     def __call__(self, parts: Sequence[Part]) -> Tensor:

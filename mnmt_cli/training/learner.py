@@ -5,25 +5,30 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import nn
 
-from mnmt_cli.core.model import Model
-from mnmt_cli.settings import TrainingConfig
-from mnmt_cli.training.gradients import DistributedGradients, LocalGradients, Objective, Part
+from mnmt_cli.settings import Config
+from mnmt_cli.training.gradients import DistributedGradients, LocalGradients, Part
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.optimisers import build_optimisers, learning_rate
 
 
 class Learner:
-    def __init__(self, model: Model, config: TrainingConfig, group: Group, dtype: torch.dtype) -> None:
-        self.average = copy.deepcopy(model).to(group.device).eval().requires_grad_(False)
-        self.model, self._config = model.to(group.device).train(), config
-        objective = Objective(self.model, config, dtype)
+    def __init__(
+        self, model: nn.Module, objective: nn.Module, config: Config, group: Group, dtype: torch.dtype
+    ) -> None:
+        """`objective` holds `model`, and gives a part's summed loss."""
+        self.model, self._config = model.to(group.device).train(), config.training
+        shared = {id(buffer): buffer for buffer in model.buffers()}  # none changes, and a backbone's are large
+        self.average = copy.deepcopy(model, shared).eval().requires_grad_(False)
         self._gradients = (
-            LocalGradients(objective, group.device) if group.size == 1 else DistributedGradients(objective, group)
+            LocalGradients(objective, group.device)
+            if group.size == 1
+            else DistributedGradients(objective, group, some_go_unused=config.model.uses_images)
         )
         self._weights: list[torch.Tensor] = list(self.model.parameters())
         self._averages: list[torch.Tensor] = list(self.average.parameters())
-        self._optimisers = build_optimisers(self.model, config, dtype)
+        self._optimisers = build_optimisers(self.model, config.training, dtype)
         self._totals = torch.zeros(2, dtype=torch.float64, device=group.device)
 
     def update(self, parts: Sequence[Part], step: int, share_done: float) -> None:

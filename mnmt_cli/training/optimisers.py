@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Adadelta, AdamW, Optimizer
 
-from mnmt_cli.core.model import Model
 from mnmt_cli.settings import TrainingConfig
 
 
@@ -57,7 +56,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     return matrices
 
 
-def build_optimisers(model: Model, config: TrainingConfig, dtype: torch.dtype) -> list[Optimizer]:
+def build_optimisers(model: nn.Module, config: TrainingConfig, dtype: torch.dtype) -> list[Optimizer]:
     tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
     vectors = [p for p in model.parameters() if p.squeeze().dim() < 2]
     matrices = [p for p in model.parameters() if p.squeeze().dim() == 2]

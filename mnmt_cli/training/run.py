@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from math import isfinite
 from pathlib import Path
 from random import Random
@@ -13,18 +13,16 @@ from typing import Any
 import torch
 
 from mnmt_cli import __version__
-from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.console import progress
 from mnmt_cli.errors import DataError, MnmtError
 from mnmt_cli.settings import Config
 from mnmt_cli.streams import write_lines
-from mnmt_cli.training.data import TrainingData
-from mnmt_cli.training.epochs import plan_epoch
 from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.files import RESUME_FORMAT, RunFiles
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
-from mnmt_cli.training.validation import validation_loss, validation_scores
+from mnmt_cli.training.task import Task
+from mnmt_cli.training.validation import score_translations
 
 SAVE_EVERY_SECONDS = 60.0
 Metrics = dict[str, Any]
@@ -66,23 +64,16 @@ class Position:
 
 
 class Run:
-    def __init__(self, config: Config, data: TrainingData, seed: int, output: Path, execution: Execution) -> None:
-        self._config, self._data, self._seed, self._group = config.training, data, seed, execution.group
-        identity = config.settings() | data.fingerprints | {"seed": seed}
+    def __init__(self, config: Config, task: Task, seed: int, output: Path, execution: Execution) -> None:
+        self._config, self._task, self._seed, self._group = config.training, task, seed, execution.group
+        identity = config.settings() | task.fingerprints | {"seed": seed}
         if self._group.from_leader(lambda: identity) != identity:
             raise DataError(f"process {self._group.rank} has other data or settings than process 0")
-        self._files = RunFiles(output, identity, data.languages)
-        detector = None if data.store is None else data.store.detector
-        needs_photo = config.model.uses_images and data.needs_photo
-        self._template = Checkpoint(config, data.languages, detector, data.vectors, needs_photo, {}, {})
+        self._files = RunFiles(output, identity, task)
         torch.manual_seed(Random(f"{seed} torch weights").getrandbits(63))
-        model = self._template.new_model()
-        if data.initial:
-            model.load_state_dict(data.initial.weights)
-        elif model.regions:
-            model.regions.calibrate(data.sample_features())
-        self._feed = Feeder(data.train, seed, self._group, execution.parts)
-        self._learner = Learner(model, config.training, self._group, execution.dtype)
+        model = task.new_model()
+        self._feed = Feeder(task, seed, self._group, execution.parts)
+        self._learner = Learner(model, task.objective(model, execution.dtype), config, self._group, execution.dtype)
         self.position = Position()
         self._saved_at = self._tallied_at = time.monotonic()
 
@@ -124,7 +115,7 @@ class Run:
         position, tally, epoch = self.position, self.position.tally, self.position.epochs_done
         if not tally.epochs:
             self._tallied_at = time.monotonic()
-        batches = plan_epoch(self._data.train.entries, self._config, self._seed, epoch)
+        batches = self._task.plan_epoch(self._seed, epoch)
         with progress(f"Epoch {epoch + 1}", len(batches), tally.batches, shown=self._group.leads) as advance:
             for parts in self._feed(batches[tally.batches :], position.step):
                 self._learner.update(parts, position.step, (epoch + tally.batches / len(batches)) / self._config.epochs)
@@ -149,10 +140,10 @@ class Run:
     def _validate(self) -> None:
         self._update_tally()
         position, tally, model = self.position, self.position.tally, self._learner.average
-        loss = validation_loss(model, self._data)
+        loss = self._task.validation_loss(model)
         if not isfinite(loss):
             raise self._diverged()
-        scores = validation_scores(model, self._data)
+        scores = score_translations(self._task.validation_translations(model), self._config.stop_metric)
         position.epochs.append(
             {
                 "epoch": position.epochs_done,
@@ -167,16 +158,16 @@ class Run:
         )
         position.tally = Tally()
         if position.best() is position.epochs[-1]:
-            replace(self._template, weights=model.state_dict(), history=self._history()).save(self._files.best)
+            self._task.export(model, self._history()).save(self._files.best)
 
     def _history(self) -> dict[str, Any]:
-        entries = self._data.train.entries
+        entries = self._task.entries
         return {
             "mnmt": __version__,
             "torch": str(torch.__version__),
             "device": self._group.device.type,
             "seed": self._seed,
-            "inputs": self._data.fingerprints,
+            "inputs": self._task.fingerprints,
             "lines": len(entries),
             "lines_with_photo": int(entries["photo"].sum()),
             "epochs": self.position.epochs,

@@ -1,63 +1,30 @@
 """A translation job: check what can be checked first, then stream the records through."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checks.flags import has_failure
 from mnmt_cli.console import detail, progress, say, warn
-from mnmt_cli.errors import UsageError
-from mnmt_cli.formats.pairing import Pairing
-from mnmt_cli.formats.record_photos import RecordPairing
-from mnmt_cli.formats.regions import DetectorSpec, RegionStore
-from mnmt_cli.text.languages import Direction
+from mnmt_cli.formats.records import Answer
 from mnmt_cli.translation.chunks import full_chunks, ready_chunks
 from mnmt_cli.translation.reading import Input, Pair, row_bytes
-from mnmt_cli.translation.region_sources import RegionSource, StoredRegions
 from mnmt_cli.translation.results import Position, Results
 from mnmt_cli.translation.screening import Screen
-from mnmt_cli.translation.translator import Record, Translator
+from mnmt_cli.translation.translator import Record, Translation, Translator
 
 # What counts as one line of a chunk, which bounds the memory that a chunk takes and the work that a kill loses.
 CAPTION_CHARACTERS, RECORD_CHARACTERS = 256, 16_384
 LINES_PER_DETECTION = 8
 
 
-def choose_direction(checkpoint: Checkpoint, name: Path, source: str | None, target: str | None) -> Direction:
-    """The first that the model was trained on and that fits."""
-    for direction in checkpoint.languages.directions:
-        if (source or direction[0], target or direction[1]) == direction:
-            return direction
-    raise UsageError(f"{name} translates {checkpoint.languages.describe_directions()} only")
-
-
-def choose_region_source(
-    checkpoint: Checkpoint,
-    name: Path,
-    pairing: Pairing | RecordPairing,
-    store: RegionStore | None,
-    detect: Callable[[DetectorSpec], RegionSource],
-) -> RegionSource | None:
-    if not pairing.names_photos:
-        if checkpoint.needs_photo:
-            raise UsageError(f"{name} was trained with a photo on every line; give --images, --image or --regions")
-        return None
-    if checkpoint.detector is None:
-        raise UsageError(f"{name} is a text-only model and would ignore the photos; leave out the image options")
-    if store is None:
-        if checkpoint.detector.is_imported:
-            raise UsageError(f"{name} was trained on imported features; give these photos' features with --regions")
-        return detect(checkpoint.detector)
-    store.require_detector(checkpoint.detector, name)
-    return StoredRegions(store)
-
-
 class Job:
     def __init__(self, translator: Translator, source: Input, screen: Screen, results: Results, traced: bool) -> None:
         self._translator, self._source, self._screen, self._results = translator, source, screen, results
         self._traced, self._records = traced, 0
+        self._failed = self._doubted = 0
         self._text_digest, self._photo_digest = hashlib.sha256(), hashlib.sha256()
 
     def run(self, identity: dict[str, Any]) -> None:
@@ -72,7 +39,7 @@ class Job:
         if stopped.records:
             self._pass_finished(pairs, stopped)
         elif source.header is not None:
-            self._results.add([source.header], [], stopped)
+            self._results.add([[source.header], [], []], stopped)
         # Batch mates change a score's last digits, so a job that may be resumed cuts its chunks the same way each time.
         cut = ready_chunks if source.count is None and self._results.is_awaited else full_chunks
         with progress("Translating", source.count, stopped.records, shown=not source.is_typed) as advance:
@@ -82,6 +49,13 @@ class Job:
                 detail(f"{self._records:,} lines done")
         if dropped := self._screen.dropped:
             warn(f"mnmt: {dropped:,} of {self._records:,} lines had a bad photo, and went without it")
+        self._report_flags()
+
+    def _report_flags(self) -> None:
+        """Mere doubts are told only to someone who is watching, so that cron stays quiet."""
+        counts = f"{self._failed:,} failed a check and {self._doubted:,} more are worth a look"
+        if self._failed or self._doubted:
+            (warn if self._failed else say)(f"mnmt: of {self._records:,} lines, {counts}; --review FILE lists them")
 
     def _check_photos(self, start: int, count: int) -> None:
         with progress("Checking photos", count, start) as advance:
@@ -96,15 +70,24 @@ class Job:
                 advance(1)
         if (reached := self._position()) != stopped:
             raise self._results.changed("a photo" if reached.text == stopped.text else "the input")
+        self._failed, self._doubted = stopped.failed, stopped.doubted
         say(f"resuming after {stopped.records:,} lines")
 
     def _translate(self, chunk: Sequence[Pair]) -> None:
         form, translator = self._source.form, self._translator
         translations = translator.translate(list(map(self._admit, chunk)))
         candidates = translator.candidates(translations, form.fields.nbest or 1)
-        lines = [form.write(row, found) for (row, _), found in zip(chunk, candidates, strict=True)]
+        answers = [
+            Answer(found, one.flags, [hint.summary() for hint in one.hints])
+            for one, found in zip(translations, candidates, strict=True)
+        ]
+        lines = [form.write(row, answer) for (row, _), answer in zip(chunk, answers, strict=True)]
         traces = [translator.trace(one).to_json() for one in translations if self._traced]
-        self._results.add(lines, traces, self._position())
+        flagged = [one for one in translations if one.flags]
+        failed = sum(has_failure(one.flags) for one in flagged)
+        self._failed += failed
+        self._doubted += len(flagged) - failed
+        self._results.add([lines, traces, list(map(_review, flagged))], self._position())
 
     def _admit(self, pair: Pair) -> Record:
         row, photo = pair
@@ -116,9 +99,17 @@ class Job:
         return Record(row.line, row.text, photo)
 
     def _position(self) -> Position:
-        return Position(self._records, self._text_digest.hexdigest(), self._photo_digest.hexdigest())
+        digests = self._text_digest.hexdigest(), self._photo_digest.hexdigest()
+        return Position(self._records, *digests, self._failed, self._doubted)
 
     def _weigh(self, pair: Pair) -> int:
         row, photo = pair
         least = LINES_PER_DETECTION if photo and self._source.has_photos_to_detect else 1
         return max(least, len(row.text) // CAPTION_CHARACTERS, len(row.raw) // RECORD_CHARACTERS)
+
+
+def _review(translation: Translation) -> str:
+    record = translation.record
+    entry = {"line": record.number, "flags": translation.flags, "text": record.text, "translation": translation.text}
+    hints = {"hints": [hint.summary() for hint in translation.hints]} if translation.hints else {}
+    return json.dumps(entry | hints, ensure_ascii=False)

@@ -5,9 +5,9 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -17,8 +17,8 @@ from mnmt_cli.streams import exclusive, is_stream, open_output
 from mnmt_cli.versions import Format, read_checksum
 
 FORMAT = Format("unfinished translation", 1)
-STATE, LOCK, PARTS = "state.json", "lock", ("output.part", "trace.part")
-_OWN_FILE = re.compile(r"state\.json|\.state\.json\..*\.tmp|(output|trace)\.part")
+STATE, LOCK, PARTS = "state.json", "lock", ("output.part", "trace.part", "review.part")
+_OWN_FILE = re.compile(r"state\.json|\.state\.json\..*\.tmp|(output|trace|review)\.part")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Position:
     records: int = 0
     text: str = ""
     photos: str = ""
+    failed: int = field(default=0, compare=False)  # of those records, how many failed a check
+    doubted: int = field(default=0, compare=False)  # and how many others were flagged
 
 
 class Results(Protocol):
@@ -40,22 +42,23 @@ class Results(Protocol):
     def changed(self, what: str) -> DataError:
         """The refusal to go on from there."""
 
-    def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None: ...
+    def add(self, contents: Sequence[Sequence[str]], position: Position) -> None:
+        """contents: lines for the output, the trace and the review"""
 
 
 @contextmanager
-def open_results(output: Path, trace: Path | None, restart: bool) -> Iterator[Results]:
+def open_results(output: Path, trace: Path | None, review: Path | None, restart: bool) -> Iterator[Results]:
     """Files appear when the block ends well. A second copy of a job that writes a file is refused."""
-    paths = [output, *filter(None, [trace])]
+    paths = {place: path for place, path in enumerate((output, trace, review)) if path}
     with ExitStack() as stack:
         if is_stream(output):
-            yield _Streamed([stack.enter_context(open_output(path)) for path in paths])
+            yield _Streamed({place: stack.enter_context(open_output(path)) for place, path in paths.items()})
             return
         folder = stack.enter_context(_work_folder(Path(f"{output.resolve()}.partial")))
-        parts = [stack.enter_context((folder / name).open("a+b")) for name in PARTS[: len(paths)]]
+        parts = {place: stack.enter_context((folder / PARTS[place]).open("a+b")) for place in paths}
         yield _Saved(folder, parts, restart)
         with ExitStack() as outputs:  # the main output takes its name last
-            for path, part in zip(paths, parts, strict=True):
+            for path, part in zip(paths.values(), parts.values(), strict=True):
                 part.seek(0)
                 shutil.copyfileobj(part, outputs.enter_context(open_output(path)))
         (folder / STATE).unlink(missing_ok=True)
@@ -65,7 +68,7 @@ class _Streamed:
     scratch: Path | None = None
     is_awaited = True
 
-    def __init__(self, streams: Sequence[IO[bytes]]) -> None:
+    def __init__(self, streams: Mapping[int, IO[bytes]]) -> None:
         self._streams = streams
 
     def begin(self, identity: dict[str, Any]) -> Position:
@@ -74,10 +77,10 @@ class _Streamed:
     def changed(self, what: str) -> DataError:
         return DataError(f"{what} changed")
 
-    def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None:
-        for stream, content in reversed(list(zip(self._streams, (lines, traces), strict=False))):
+    def add(self, contents: Sequence[Sequence[str]], position: Position) -> None:
+        for place, stream in reversed(list(self._streams.items())):
             with bars_hidden() if stream.isatty() else ExitStack():
-                stream.write(_encoded(content))
+                stream.write(_encoded(contents[place]))
                 stream.flush()
 
 
@@ -86,8 +89,9 @@ class _Saved:
 
     is_awaited = False
 
-    def __init__(self, folder: Path, parts: Sequence[IO[bytes]], restart: bool) -> None:
-        self._folder, self._parts, self._restart = folder, parts, restart
+    def __init__(self, folder: Path, parts: Mapping[int, IO[bytes]], restart: bool) -> None:
+        self._folder, self._parts, self._restart = folder, list(parts.values()), restart
+        self._places = list(parts)
         self.scratch: Path | None = folder
         self._identity: dict[str, Any] = {}
         self._checksums = [0] * len(parts)
@@ -106,8 +110,9 @@ class _Saved:
     def changed(self, what: str) -> DataError:
         return DataError(f"{self._folder}: {what} changed since this job was stopped; pass --restart to start again")
 
-    def add(self, lines: Sequence[str], traces: Sequence[str], position: Position) -> None:
-        for number, (part, content) in enumerate(zip(self._parts, map(_encoded, (lines, traces)), strict=False)):
+    def add(self, contents: Sequence[Sequence[str]], position: Position) -> None:
+        for number, part in enumerate(self._parts):
+            content = _encoded(contents[self._places[number]])
             part.write(content)
             part.flush()
             os.fsync(part.fileno())

@@ -13,9 +13,7 @@ from mnmt_cli.translation.region_sources import RegionSource
 
 
 class Screen:
-    def __init__(
-        self, regions: RegionSource | None, folder: Path | None, needed_by: Path | None, lenient: bool
-    ) -> None:
+    def __init__(self, regions: RegionSource | None, folder: Path | None, needed_by: str | None, lenient: bool) -> None:
         """folder: --images; needed_by: the model, if it needs a photo on every line"""
         self._regions, self._folder, self._needed_by, self.lenient = regions, folder, needed_by, lenient
         self.dropped = 0

@@ -1,25 +1,26 @@
-"""Captions and their photos to translations."""
+"""Captions and their photos to translations: hints, then the model, then checks."""
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
-from itertools import islice
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
-import torch
-
-from mnmt_cli.batching import SourceLine
-from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.core.search import Hypothesis
+from mnmt_cli.backends.protocol import Attention, Backend, Request
+from mnmt_cli.checks.flags import Flag
+from mnmt_cli.checks.language import is_foreign
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.formats.records import Candidate
 from mnmt_cli.formats.regions import Regions
-from mnmt_cli.formats.traces import Trace, TracedPhoto
-from mnmt_cli.text.languages import Direction
-from mnmt_cli.text.processing import Sentence
-from mnmt_cli.translation.decoding import search_together, search_widely
-from mnmt_cli.translation.members import Member
-from mnmt_cli.translation.ranking import SPARE_HYPOTHESES, rank
+from mnmt_cli.formats.traces import Trace, TracedHint, TracedPhoto
+from mnmt_cli.hints.gender import find_people
+from mnmt_cli.hints.glossary import Glossary
+from mnmt_cli.text.moses import tidy
+from mnmt_cli.translation.drafts import Brief, Draft, Drafter
+from mnmt_cli.translation.ranking import Wording, best_wordings
 from mnmt_cli.translation.region_sources import RegionSource
-from mnmt_cli.translation.tracing import Written, trace_sentences
+from mnmt_cli.translation.repair import repair
+from mnmt_cli.translation.settling import Settler
+
+SPARE_HYPOTHESES = 2  # for an n-best list, since different pieces can spell the same text
 
 
 @dataclass(frozen=True)
@@ -32,84 +33,154 @@ class Record:
 @dataclass(frozen=True)
 class Translation:
     record: Record
-    text: str
-    regions: Regions | None
-    sentences: list[Written]
+    draft: Draft
+    flags: list[str] = field(default_factory=list)
+    hints: list[TracedHint] = field(default_factory=list)
+    regions: Regions | None = None  # None if the photo was not looked at
+
+    @property
+    def text(self) -> str:
+        return self.draft.text
 
 
 class Translator:
-    """Several checkpoints are an ensemble."""
-
     def __init__(
         self,
-        checkpoints: Sequence[Checkpoint],
-        device: torch.device,
+        backend: Backend,
         region_source: RegionSource | None = None,
-        beam: int = 5,
-        hidden_words: Container[str] = (),
-        direction: Direction | None = None,
+        *,
+        glossary: Glossary | None = None,
+        settler: Settler | None = None,
+        checks: bool = True,
+        hidden_words: Collection[str] = (),
     ) -> None:
-        self._text = checkpoints[0].languages.text(direction)
-        self._members = [Member(checkpoint, device, direction) for checkpoint in checkpoints]
-        self._region_source, self._beam, self._hidden_words = region_source, beam, hidden_words
+        """A `settler` turns the photo into hints. `hidden_words` are those that the backend masks."""
+        self._backend, self._drafter, self._region_source = backend, Drafter(backend, checks), region_source
+        self._glossary, self._settler, self._checks, self._hidden_words = glossary, settler, checks, hidden_words
+
+    def fingerprint(self) -> list[str]:
+        """Of the user's lists, which decide the output as much as the model does."""
+        return [part.fingerprint() if part else "" for part in (self._glossary, self._settler)]
 
     def translate(self, records: Sequence[Record]) -> list[Translation]:
-        encoded = [self._text.encode(record.text, self._hidden_words) for record in records]
-        photos = [record.photo if sentences else None for record, sentences in zip(records, encoded, strict=True)]
-        rows = list(zip(records, encoded, self._regions(photos), strict=True))
-        searches = iter(self._search([(sentence, regions) for _, sentences, regions in rows for sentence in sentences]))
-        translations = []
-        for record, sentences, regions in rows:
-            written = list(islice(searches, len(sentences)))
-            text = " ".join(self._text.decode(one.pieces, one.source) for one in written)
-            translations.append(Translation(record, text, regions, written))
-        return translations
+        captions = [tidy(record.text) for record in records]
+        places = [
+            n for n, one in enumerate(captions) if not (self._checks and is_foreign(one, self._backend.direction[0]))
+        ]
+        found = self._translate([records[place] for place in places], [captions[place] for place in places])
+        translated = dict(zip(places, found, strict=True))
+        return [translated.get(n) or _unchanged(record, captions[n]) for n, record in enumerate(records)]
 
     def candidates(self, translations: Sequence[Translation], count: int) -> list[list[Candidate]]:
         """Each translation with its score, then the next best, `count` in all at most.
 
         Those come from a search of their own, so asking for them never changes the first.
         """
-        sentences = [(one.source, line.regions) for line in translations for one in line.sentences]
-        models = [member.model for member in self._members]
-        beam = max(self._beam, count + SPARE_HYPOTHESES)
-        others = iter(search_widely(models, self._lines(sentences), beam) if count > 1 else ())
-        return [rank(self._text, one.text, one.sentences, others, count) for one in translations]
+        searched = [one for one in translations if count > 1 and one.draft.wording.tokens]
+        requests = [one.draft.brief.request for one in searched]
+        found = iter(self._backend.alternatives(requests, count + SPARE_HYPOTHESES) if requests else ())
+        listed = []
+        for translation in translations:
+            chosen, scores = translation.draft.wording, {translation.text: translation.draft.wording.shown_score}
+            if count > 1 and chosen.tokens:
+                options = [
+                    [best, *(other for other in others if other.score <= best.score)]
+                    for best, others in zip(chosen.sentences, next(found), strict=True)
+                ]
+                for wording in best_wordings(options, count + SPARE_HYPOTHESES):
+                    if wording.score <= chosen.score:
+                        scores.setdefault(self._drafter.written(translation.record.text, wording), wording.shown_score)
+            listed.append([Candidate(*scored) for scored in scores.items()][:count])
+        return listed
 
     def trace(self, translation: Translation) -> Trace:
-        """An ensemble's attention is that of its first model to use the photo."""
-        record, regions, photo = translation.record, translation.regions, None
+        record, regions, draft, photo = translation.record, translation.regions, translation.draft, None
         if record.photo and regions and self._region_source:
             path = str(record.photo.path.absolute()) if record.photo.path else None
             digest = self._region_source.digest(record.photo)
             photo = TracedPhoto(record.photo.name, path, digest, regions.boxes, regions.concepts, regions.scores)
-        member = max(self._members, key=lambda member: member.model.config.uses_images)
+        seen = Attention([], [])
+        if Flag.language not in translation.flags:
+            seen = self._backend.attention(draft.brief.request, draft.wording.sentences)
+        blank = [0.0] * (len(photo.boxes) if photo else 0)
         return Trace(
             record.number,
-            self._text.source_language,
-            self._text.target_language,
+            *self._backend.direction,
             record.text,
             translation.text,
-            round(sum(one.best.score * (len(one.best.tokens) + 1) for one in translation.sentences), 4),
-            photo=photo,
-            **trace_sentences(member, translation.sentences, regions),
+            round(draft.wording.log_probability, 4),
+            [replace(word, attention=word.attention or blank) for word in seen.words],
+            photo,
+            seen.source_pieces,
+            seen.alignment,
+            seen.representations,
+            translation.hints,
         )
 
-    def _regions(self, photos: Sequence[Photo | None]) -> list[Regions | None]:
-        if self._region_source is None:
-            return [None] * len(photos)
-        found = iter(self._region_source.regions([photo for photo in photos if photo]))
-        return [next(found) if photo else None for photo in photos]
+    def score(self, translations: Sequence[Translation], targets: Sequence[str]) -> list[float]:
+        """The mean log-probability of each target's tokens, given the regions and hints that a translation had."""
+        requests = [translation.draft.brief.request for translation in translations]
+        return [sum(each) / len(each) for each in self._backend.score(requests, list(map(tidy, targets)))]
 
-    def _lines(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[list[SourceLine]]:
-        worded = [(sentence.pieces, regions) for sentence, regions in sentences if sentence.has_words]
-        return [[member.line(*one) for member in self._members] for one in worded]
+    def _translate(self, records: Sequence[Record], captions: Sequence[str]) -> list[Translation]:
+        briefs, regions = self._briefs(records, captions)
+        drafts = self._drafter.draft(briefs)
+        settled: list[list[TracedHint]] = [[] for _ in drafts]
+        if self._settler:
+            drafts, settled = self._settler.settle(self._drafter, drafts, regions)
+        return list(map(self._finish, records, repair(self._drafter, drafts), settled, regions))
 
-    def _search(self, sentences: Sequence[tuple[Sentence, Regions | None]]) -> list[Written]:
-        found = iter(search_together([member.model for member in self._members], self._lines(sentences), self._beam))
-        return [
-            Written(sentence, best := next(found), self._text.vocabulary.decode(best.tokens))
-            if sentence.has_words
-            else Written(sentence, Hypothesis([], 0.0), sentence.pieces)
-            for sentence, _ in sentences
+    def _briefs(self, records: Sequence[Record], captions: Sequence[str]) -> tuple[list[Brief], list[Regions | None]]:
+        """With each line's regions. A photo is looked at only if it can bear on its line."""
+        briefs = list(map(self._brief, captions))
+        wanted = [
+            record.photo if self._wants_photo(brief) else None for record, brief in zip(records, briefs, strict=True)
         ]
+        if self._region_source is None:
+            return briefs, [None] * len(briefs)
+        found = iter(self._region_source.regions([photo for photo in wanted if photo]))
+        regions = [next(found) if photo else None for photo in wanted]
+        if self._backend.attends_to_photo:
+            briefs = [
+                replace(one, request=replace(one.request, regions=own))
+                for one, own in zip(briefs, regions, strict=True)
+            ]
+        return briefs, regions
+
+    def _brief(self, caption: str) -> Brief:
+        """The glossary outranks the text, so a person whom it names takes the gender of its term."""
+        hints = self._glossary.hints(caption) if self._glossary else ()
+        visible = caption
+        if self._hidden_words:
+            visible = re.sub(
+                r"\w+", lambda word: "_" * len(word[0]) if word[0].lower() in self._hidden_words else word[0], caption
+            )
+        people = find_people(visible, self._backend.direction).settled if self._checks or self._settler else []
+        roles = tuple(role for role in people if not any(hint.overlaps(role.start, role.end) for hint in hints))
+        return Brief(Request(caption, hints=hints), roles, visible)
+
+    def _wants_photo(self, brief: Brief) -> bool:
+        if self._backend.attends_to_photo:
+            return bool(brief.request.caption)
+        return self._settler is not None and self._settler.has_question(brief)
+
+    def _finish(self, record: Record, draft: Draft, settled: list[TracedHint], regions: Regions | None) -> Translation:
+        request = draft.brief.request
+        flags: list[str] = [failure.flag for failure in draft.failures]
+        if self._checks:
+            flags += self._backend.doubts(request, draft.wording.sentences)
+        if any(one.verbatim and one.term.text != request.caption[one.start : one.end] for one in request.hints):
+            flags.append(Flag.uninflected)
+        if any(hint.changed for hint in settled):
+            flags.append(Flag.photo)
+        given = [
+            TracedHint(request.caption[hint.start : hint.end], str(hint.term), hint.origin)
+            for hint in request.hints
+            if hint.origin in ("glossary", "text")
+        ]
+        return Translation(record, draft, list(dict.fromkeys(map(str, flags))), [*given, *settled], regions)
+
+
+def _unchanged(record: Record, caption: str) -> Translation:
+    """For a line in another language."""
+    return Translation(record, Draft(Brief(Request(caption)), Wording(), caption, []), [str(Flag.language)])

@@ -12,6 +12,8 @@ from torch import Tensor
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.regions import DetectorSpec, Regions
 
+FROM_THE_HUB = "owlvit", "siglip"  # these are kept in a folder, and have fast arithmetic
+
 
 class Detector(Protocol):
     spec: DetectorSpec  # of what was really loaded
@@ -28,7 +30,7 @@ class Detector(Protocol):
 class Weights:
     """Where the user keeps them. What is not named is downloaded."""
 
-    owlvit_folder: Path | None = None
+    folder: Path | None = None  # of OWL-ViT or SigLIP
     file: Path | None = None
 
 
@@ -37,7 +39,11 @@ def load_detector(wanted: DetectorSpec, weights: Weights, device: torch.device, 
     if wanted.name == "owlvit":
         from mnmt_cli.vision.owlvit import OwlVit
 
-        return OwlVit(weights.owlvit_folder, wanted, device, fast)
+        return OwlVit(weights.folder, wanted, device, fast)
+    if wanted.name == "siglip":
+        from mnmt_cli.vision.siglip import Siglip
+
+        return Siglip(weights.folder, device, fast)
     if wanted.name == "grid":
         from mnmt_cli.vision.grid import Grid
 
@@ -51,16 +57,16 @@ def load_detector(wanted: DetectorSpec, weights: Weights, device: torch.device, 
 
 def detector_arithmetic(spec: DetectorSpec, device: torch.device, fast: bool) -> str:
     """What, beside its spec, decides the last digits of a detector's output. Nothing is loaded."""
-    from mnmt_cli.vision.owlvit import arithmetic
+    from mnmt_cli.vision.fast_vit import arithmetic
 
-    return f"{device.type} {arithmetic(device, fast) if spec.name == 'owlvit' else 'float32'}"
+    return f"{device.type} {arithmetic(device, fast) if spec.name in FROM_THE_HUB else 'float32'}"
 
 
 def matching_detector(spec: DetectorSpec, weights: Weights, device: torch.device, fast: bool) -> Detector:
     """The detector that made a checkpoint's training features."""
     detector = load_detector(spec, weights, device, fast)
     if detector.spec != spec:
-        given, option = (weights.owlvit_folder, "dir") if spec.name == "owlvit" else (weights.file, "weights")
+        given, option = (weights.folder, "dir") if spec.name in FROM_THE_HUB else (weights.file, "weights")
         raise DataError(
             f"{given or f'the published {spec.name}'}: not the detector weights that the model was trained with "
             f"(SHA-256 {spec.weights_sha256[:16]}); name them with --detector-{option}"

@@ -1,4 +1,4 @@
-"""A CLIP vision encoder's layers, rebuilt in int8 for a CPU."""
+"""The layers of a CLIP or SigLIP encoder, rebuilt in int8 for a CPU."""
 
 from typing import Any
 
@@ -6,31 +6,35 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mnmt_cli.vision.int8 import Int8Linear
+from mnmt_cli.runtime import has_fast_bfloat16
+from mnmt_cli.vision.int8 import Int8Linear, has_fast_int8
 
 _QUICK_GELU = 1.702  # x sigmoid(1.702 x) is SiLU in one pass, once the weights hold the factor
 
 
 class Int8Layer(nn.Module):
     @torch.no_grad()
-    def __init__(self, layer: Any, heads: int) -> None:
+    def __init__(self, layer: Any, config: Any) -> None:
         super().__init__()
         attention, first, second = layer.self_attn, layer.mlp.fc1, layer.mlp.fc2
+        heads, self._is_quick = config.num_attention_heads, config.hidden_act == "quick_gelu"
+        factor = _QUICK_GELU if self._is_quick else 1
         projections = attention.q_proj, attention.k_proj, attention.v_proj
         self._heads, self.attention_norm, self.feed_forward_norm = heads, layer.layer_norm1, layer.layer_norm2
         self.query_key_value = Int8Linear(
             *(torch.cat([getattr(p, n) for p in projections]) for n in ("weight", "bias"))
         )
         self.output = Int8Linear(attention.out_proj.weight, attention.out_proj.bias)
-        self.widen = Int8Linear(first.weight * _QUICK_GELU, first.bias * _QUICK_GELU)
-        self.narrow = Int8Linear(second.weight / _QUICK_GELU, second.bias)
+        self.widen = Int8Linear(first.weight * factor, first.bias * factor)
+        self.narrow = Int8Linear(second.weight / factor, second.bias)
 
     def forward(self, states: Tensor) -> Tensor:
         projected = self.query_key_value(self.attention_norm(states)).unflatten(-1, (3, self._heads, -1))
         queries, keys, values = projected.permute(2, 0, 3, 1, 4)
         context = F.scaled_dot_product_attention(queries, keys, values).transpose(1, 2).flatten(2)
         states = self.output(context).add_(states)
-        return self.narrow(F.silu(self.widen(self.feed_forward_norm(states)), inplace=True)).add_(states)
+        wide = self.widen(self.feed_forward_norm(states))
+        return self.narrow(F.silu(wide, inplace=True) if self._is_quick else F.gelu(wide)).add_(states)
 
 
 class PatchProduct(nn.Module):
@@ -52,5 +56,12 @@ def speed_up(vision: Any) -> None:
     if config.hidden_act == "quick_gelu":
         embeddings.patch_embedding = PatchProduct(embeddings.patch_embedding)
         # They run with the norm before them, since what the encoder asks of a layer varies between releases.
-        layers = [Int8Layer(layer, config.num_attention_heads) for layer in vision.encoder.layers]
+        layers = [Int8Layer(layer, config) for layer in vision.encoder.layers]
         vision.pre_layernorm, vision.encoder.layers = nn.Sequential(vision.pre_layernorm, *layers), nn.ModuleList()
+
+
+def arithmetic(device: torch.device, fast: bool) -> str:
+    """What an image encoder computes in."""
+    if fast and has_fast_int8(device):
+        return "int8"
+    return "bfloat16" if fast and device.type == "cuda" and has_fast_bfloat16(device) else "float32"

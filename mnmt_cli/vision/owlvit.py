@@ -1,7 +1,5 @@
 """OWL-ViT as a region detector: boxes named "attribute object" from two word lists."""
 
-import logging
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,14 +11,12 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from mnmt_cli.console import shows_bars
-from mnmt_cli.errors import DataError, MnmtError, UsageError
+from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.regions import DetectorSpec, Regions
-from mnmt_cli.runtime import has_fast_bfloat16
+from mnmt_cli.hub import pinned_folder
 from mnmt_cli.versions import file_digest
 from mnmt_cli.vision.colours import BINS, colour_histograms
-from mnmt_cli.vision.fast_vit import speed_up
-from mnmt_cli.vision.int8 import has_fast_int8
+from mnmt_cli.vision.fast_vit import arithmetic, speed_up
 
 HUB_NAME = "google/owlvit-base-patch32"
 HUB_REVISION = "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
@@ -88,33 +84,11 @@ class OwlVit:
         return F.normalize(text.text_projection(text.text_model(**tokens).pooler_output), dim=-1)
 
 
-def arithmetic(device: torch.device, fast: bool) -> str:
-    """Of the image encoder."""
-    if fast and has_fast_int8(device):
-        return "int8"
-    return "bfloat16" if fast and device.type == "cuda" and has_fast_bfloat16(device) else "float32"
-
-
 def download() -> Path:
     """The pinned weights in the Hugging Face cache. Once they are there, no request is made."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache, utils
-
-    if not shows_bars():
-        with warnings.catch_warnings(action="ignore"):  # it warns if the environment says otherwise
-            utils.disable_progress_bars()
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        paths = [
-            try_to_load_from_cache(HUB_NAME, name, revision=HUB_REVISION)
-            or hf_hub_download(HUB_NAME, name, revision=HUB_REVISION)
-            for name in FILES
-        ]
-    except Exception as error:  # the hub's HTTP client has its own exception tree
-        raise MnmtError(
-            f"cannot download {HUB_NAME} ({type(error).__name__}); "
-            "check the network, or name a folder that holds it with --detector-dir"
-        ) from error
-    return Path(str(paths[0])).parent
+    return pinned_folder(
+        HUB_NAME, HUB_REVISION, FILES, "check the network, or name a folder that holds it with --detector-dir"
+    )
 
 
 def _load(folder: Path) -> tuple[Any, Any]:

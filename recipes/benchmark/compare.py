@@ -22,9 +22,9 @@ from typing import Any
 import torch
 from detection import Detectors
 from inputs import MNMT, TEST, mnmt, prepare_inputs
+from mnmt_cli.checkpoint import Checkpoint
 
 from mnmt_cli import runtime
-from mnmt_cli.checkpoint import Checkpoint
 from mnmt_cli.corpus.folder import TRAIN, Corpus
 
 HERE, ROUNDS = Path(__file__).resolve().parent, 3

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from transformers import OwlViTForObjectDetection, OwlViTImageProcessor
 
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.vision.detectors import Weights, matching_detector

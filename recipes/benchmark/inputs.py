@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-
 from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.store_writer import extend_store

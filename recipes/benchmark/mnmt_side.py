@@ -6,14 +6,14 @@ Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
 import sys
 from pathlib import Path
 
+from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from passes import best_pass
 
 from mnmt_cli import runtime
 from mnmt_cli.batching import SourceLine
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from mnmt_cli.formats.regions import RegionStore
+from mnmt_cli.search.batches import search_lines
 from mnmt_cli.streams import read_lines
-from mnmt_cli.translation.decoding import search_lines
 from mnmt_cli.wra.aligner import Aligner
 
 

@@ -1,4 +1,4 @@
-"""A model that translates, alone or in an ensemble."""
+"""A native model that translates, alone or in an ensemble."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from mnmt_cli.batching import SourceLine
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoints.native import NativeCheckpoint
 from mnmt_cli.errors import UsageError
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.text.languages import Direction
@@ -16,7 +16,7 @@ from mnmt_cli.wra.aligner import Aligner
 class Member:
     """Each has its own numbering of the source's pieces, and its own word vectors."""
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, direction: Direction | None) -> None:
+    def __init__(self, checkpoint: NativeCheckpoint, device: torch.device, direction: Direction | None) -> None:
         self.model, self._vocabulary = checkpoint.model(device), checkpoint.languages.text(direction).vocabulary
         self._align = checkpoint.vectors and Aligner(checkpoint.vectors, checkpoint.languages, direction)
 
@@ -28,17 +28,7 @@ class Member:
         return SourceLine(tokens, regions.features, similarities, target)
 
 
-def load_checkpoints(paths: Sequence[Path], guidance: float | None) -> list[Checkpoint]:
-    """Each keeps its own guidance unless one is given."""
-    checkpoints = list(map(Checkpoint.load, paths))
-    if guidance is None:
-        return checkpoints
-    if not any(checkpoint.detector for checkpoint in checkpoints):
-        raise UsageError(f"--guidance would be ignored, because {paths[0]} is a text-only model")
-    return [checkpoint.with_guidance(guidance) for checkpoint in checkpoints]
-
-
-def most_demanding(checkpoints: Sequence[Checkpoint], paths: Sequence[Path], direction: Direction) -> int:
+def leading_member(checkpoints: Sequence[NativeCheckpoint], paths: Sequence[Path], direction: Direction) -> int:
     """Checks that they can be an ensemble, and finds the one whose need for photos is the ensemble's."""
     texts = [checkpoint.languages.text(direction) for checkpoint in checkpoints]
     pieces = [(text.bpe_codes, text.source_pieces, text.target_pieces) for text in texts]

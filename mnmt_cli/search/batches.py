@@ -7,18 +7,17 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from mnmt_cli.batching import SourceLine, collate_sources
 from mnmt_cli.core.decoding import Ensemble, start_decoding
 from mnmt_cli.core.model import Model
-from mnmt_cli.core.search import Hypothesis, Stepper, beam_search, n_best_search
 from mnmt_cli.runtime import share_cores
-from mnmt_cli.text.vocabulary import banned_outputs
+from mnmt_cli.search.beam import Hypothesis, Rules, Stepper, beam_search, n_best_search
+from mnmt_cli.text.vocabulary import END, START, banned_outputs
 
 CPU_TOKENS, GPU_TOKENS = 20_000, 50_000  # source tokens in a batch, times the beam, for a model of width 128
 Found = TypeVar("Found")
-Search = Callable[[Stepper, Tensor, Tensor, int], list[Found]]
+Search = Callable[[Stepper, Rules, int], list[Found]]
 
 
 def search_lines(model: Model, lines: Sequence[SourceLine], beam: int) -> list[Hypothesis]:
@@ -69,7 +68,7 @@ def _search_batch(
     device = models[0].device
     limits = torch.tensor([2 * len(line.tokens) + 12 for line in batches[0]])
     banned = torch.tensor([banned_outputs(line.tokens) for line in batches[0]])
-    return method(_stepper(models, batches), limits.to(device), banned.to(device), beam)
+    return method(_stepper(models, batches), Rules(START, END, limits.to(device), banned.to(device)), beam)
 
 
 def _stepper(models: Sequence[Model], batches: Sequence[Sequence[SourceLine]]) -> Stepper:

@@ -1,4 +1,4 @@
-"""What a translation's words attended to, found by decoding them again."""
+"""What a native model's words attended to, found by decoding them again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,25 +8,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mnmt_cli.backends.members import Member
+from mnmt_cli.backends.protocol import Attention
 from mnmt_cli.batching import collate_sources, collate_targets
 from mnmt_cli.core.inspection import inspect
-from mnmt_cli.core.search import Hypothesis
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.traces import TracedWord
 from mnmt_cli.text.processing import Sentence, restore_words
-from mnmt_cli.translation.members import Member
 
 
 @dataclass(frozen=True)
 class Written:
     source: Sentence
-    best: Hypothesis
+    tokens: list[int]
     pieces: list[str]
 
 
 @torch.inference_mode()
-def trace_sentences(member: Member, sentences: Sequence[Written], regions: Regions | None) -> dict[str, Any]:
-    """The trace's fields for a line. A word's weights are the mean over the steps that wrote its pieces."""
+def trace_sentences(member: Member, sentences: Sequence[Written], regions: Regions | None) -> Attention:
+    """A word's weights are the mean over the steps that wrote its pieces."""
     pieces = [dict(one.source.copies).get(piece, piece) for one in sentences for piece in one.source.pieces]
     words, means, start, device = [], [], 0, member.model.device
     for one in sentences:
@@ -34,7 +34,7 @@ def trace_sentences(member: Member, sentences: Sequence[Written], regions: Regio
         text, image, gate = torch.zeros(0, count), torch.zeros(0, len(regions.boxes) if regions else 0), None
         if one.source.has_words:
             seen = inspect(
-                member.model, collate_sources([line], device), collate_targets([one.best.tokens], device).previous
+                member.model, collate_sources([line], device), collate_targets([one.tokens], device).previous
             )
             text, gate = seen.text_attention[0, :, :count], None if seen.gate is None else seen.gate[0]
             image = image if seen.image_attention is None else seen.image_attention[0]
@@ -49,12 +49,12 @@ def trace_sentences(member: Member, sentences: Sequence[Written], regions: Regio
             )
         start += count
     similarities = member.line([piece for one in sentences for piece in one.source.pieces], regions).similarities
-    return {
-        "words": words,
-        "source_pieces": pieces,
-        "alignment": None if similarities is None else similarities.astype(float).round(3).tolist(),
-        "representations": {name: _mean(torch.cat([one[name] for one in means])) for name in (means or [{}])[0]},
-    }
+    return Attention(
+        words,
+        pieces,
+        None if similarities is None else similarities.astype(float).round(3).tolist(),
+        {name: _mean(torch.cat([one[name] for one in means])) for name in (means or [{}])[0]},
+    )
 
 
 def _mean(rows: Tensor) -> Any:

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from mnmt_cli.core.scores import Scores
-from mnmt_cli.text.vocabulary import END, START
 
 FREE_TOKENS = 3
 
@@ -23,36 +22,46 @@ class Stepper(Protocol):
 
 
 @dataclass(frozen=True)
+class Rules:
+    """What a search may write. The control symbols are the vocabulary's first ids."""
+
+    start: int
+    end: int
+    limits: Tensor  # (sentences,), the most tokens in each translation
+    banned: Tensor  # (sentences, controls), True for the control symbols that may not be written
+
+
+@dataclass(frozen=True)
 class Hypothesis:
-    tokens: list[int]  # without START and END
-    score: float  # mean log-probability of the tokens and END
+    tokens: list[int]  # without the start and end tokens
+    score: float  # the mean log-probability of the tokens and the end token
 
 
-def beam_search(stepper: Stepper, limits: Tensor, banned: Tensor, beam: int) -> list[Hypothesis]:
+def beam_search(stepper: Stepper, rules: Rules, beam: int) -> list[Hypothesis]:
     """The best hypothesis for each sentence."""
-    return [found[0] if found else Hypothesis([], -inf) for found in n_best_search(stepper, limits, banned, beam, 1)]
+    return [found[0] if found else Hypothesis([], -inf) for found in n_best_search(stepper, rules, beam, 1)]
 
 
-def n_best_search(stepper: Stepper, limits: Tensor, banned: Tensor, beam: int, count: int) -> list[list[Hypothesis]]:
-    """At most `count` hypotheses for each sentence, best first, of one to `limits` tokens.
+def n_best_search(stepper: Stepper, rules: Rules, beam: int, count: int) -> list[list[Hypothesis]]:
+    """At most `count` hypotheses for each sentence, best first, of at least one token.
 
-    limits: (sentences,); banned: (sentences, controls), True for the control symbols that may not be emitted.
     A sentence stops once no open hypothesis has a better mean than the last of its list. Until `beam` have ended,
     the open ones are credited with FREE_TOKENS more tokens at no cost.
     """
-    device = limits.device
+    limits, device = rules.limits, rules.limits.device
     best: list[list[Hypothesis]] = [[] for _ in range(len(limits))]
     sentences = torch.arange(len(limits), device=device)
-    prefixes = torch.full((len(limits), 1), START, device=device)  # (rows, length)
+    prefixes = torch.full((len(limits), 1), rules.start, device=device)  # (rows, length)
     totals = torch.zeros(len(limits), 1, device=device)  # (sentences, rows each)
     best_scores, ended = totals.expand(-1, count) - inf, torch.zeros_like(limits)
-    banned = banned | (torch.arange(banned.shape[1], device=device) == END)  # an ending is no continuation
+    is_end = torch.arange(rules.banned.shape[1], device=device) == rules.end
+    banned = rules.banned | is_end  # an ending is no continuation
 
     while len(sentences):
         length = prefixes.shape[1]
         first_rows = torch.arange(len(sentences), device=device)[:, None] * totals.shape[1]
         scores = stepper.step(prefixes[:, -1])
-        end_totals = totals + scores.controls[:, END].view(totals.shape) - (inf if length == 1 else 0)
+        end_totals = totals + scores.controls[:, rules.end].view(totals.shape) - (inf if length == 1 else 0)
         totals, parents, tokens = _best_continuations(totals, scores, banned[sentences], beam)
 
         # An ending counts if it ranks in the beam, among the other endings and the continuations.

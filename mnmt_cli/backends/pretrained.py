@@ -1,0 +1,127 @@
+"""A pretrained backbone, with or without an adapter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import torch
+
+from mnmt_cli.backends.protocol import Attention, Request, TranslatedSentence
+from mnmt_cli.checkpoints.adapter import AdapterCheckpoint
+from mnmt_cli.checks.flags import Flag
+from mnmt_cli.formats.traces import TracedWord
+from mnmt_cli.pretrained.backbone import Backbone
+from mnmt_cli.pretrained.engine import Engine
+from mnmt_cli.pretrained.network import load_pretrained
+from mnmt_cli.pretrained.pieces import decode
+from mnmt_cli.pretrained.text import BackboneText, Sentence
+from mnmt_cli.pretrained.torch_engine import TorchEngine
+from mnmt_cli.text.languages import Direction
+
+UNSURE_SCORE = -0.45  # an adapter's sentence with a lower mean log-probability is doubtful
+
+
+@dataclass(frozen=True)
+class Computing:
+    """Where and how a backbone runs."""
+
+    device: torch.device
+    fast: bool = True  # on a CPU, int8 in place of float32
+    cache: Path | None = None  # for converted models; by default the user's cache folder
+
+
+class PretrainedBackend:
+    """The model is loaded when the first sentence needs it."""
+
+    attends_to_photo, copies_hints = False, True
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        adapter: AdapterCheckpoint | None,
+        direction: Direction,
+        computing: Computing,
+        beam: int,
+    ) -> None:
+        self._backbone, self._adapter, self._computing, self._beam = backbone, adapter, computing, beam
+        self.direction, self._text = direction, BackboneText(backbone, direction)
+        self.follows_hints = adapter is not None and direction in adapter.hinted
+
+    def translate(self, requests: Sequence[Request]) -> list[list[TranslatedSentence]]:
+        return [[found[0] for found in line] for line in self._search(requests, self._beam, 1)]
+
+    def alternatives(self, requests: Sequence[Request], count: int) -> list[list[list[TranslatedSentence]]]:
+        return self._search(requests, max(self._beam, count), count)
+
+    def score(self, requests: Sequence[Request], targets: Sequence[str]) -> list[list[float]]:
+        pairs = [self._text.encode_pair(one.caption, one.hints, to) for one, to in zip(requests, targets, strict=True)]
+        if not pairs:
+            return []
+        sources = [source or self._text.empty_source() for source, _ in pairs]
+        return self._engine.score(sources, [target for _, target in pairs], self._text.prompt)
+
+    def attention(self, request: Request, sentences: Sequence[TranslatedSentence]) -> Attention:
+        """Over the source alone. A word's weights are the mean over its pieces."""
+        skipped = len(self._text.prompt.source_prefix)
+        read = [self._text.shown_pieces(one.detail[0]) for one in sentences]
+        total, start, words = sum(map(len, read)), 0, []
+        for sentence, shown in zip(sentences, read, strict=True):
+            source, pieces = sentence.detail
+            rows = torch.zeros(len(pieces), total)
+            if pieces:
+                weights = self._torch_engine.attention(source.pieces, pieces, self._text.prompt)
+                rows[:, start : start + len(shown)] = weights[:, skipped:-1]
+            for word, places in _words(sentence.text, pieces):
+                mean = rows[places].mean(dim=0).nan_to_num().double().round(decimals=4)
+                words.append(TracedWord(word, [], mean.tolist()))
+            start += len(shown)
+        return Attention(words, [piece for shown in read for piece in shown])
+
+    def doubts(self, request: Request, sentences: Sequence[TranslatedSentence]) -> list[str]:
+        """A bare backbone's scores have a scale of their own, so they raise no doubt."""
+        is_unsure = self._adapter is not None and any(sentence.score < UNSURE_SCORE for sentence in sentences)
+        return [Flag.unsure] if is_unsure else []
+
+    def _search(self, requests: Sequence[Request], beam: int, count: int) -> list[list[list[TranslatedSentence]]]:
+        encoded = [self._text.encode(request.caption, request.hints) for request in requests]
+        sources = list(dict.fromkeys(tuple(one.pieces) for line in encoded for one in line if one.pieces))
+        outputs = self._engine.search(list(map(list, sources)), self._text.prompt, beam, count) if sources else []
+        found = dict(zip(sources, outputs, strict=True))  # a repeated sentence is searched once
+
+        def translations(source: Sentence) -> list[TranslatedSentence]:
+            if not source.pieces:
+                return [TranslatedSentence(self._text.decode([], source), detail=(source, []))]
+            return [
+                TranslatedSentence(self._text.decode(pieces, source), score, len(pieces) + 1, (source, pieces))
+                for pieces, score in found[tuple(source.pieces)]
+            ]
+
+        return [list(map(translations, line)) for line in encoded]
+
+    @cached_property
+    def _engine(self) -> Engine:
+        if self._computing.device.type != "cpu" or not self._computing.fast:
+            return self._torch_engine
+        from mnmt_cli.pretrained.conversion import converted_engine
+
+        weights, key = (self._adapter.weights, self._adapter.fingerprint()) if self._adapter else (None, "")
+        return converted_engine(self._backbone, weights, key, self._computing.cache, torch.get_num_threads())
+
+    @cached_property
+    def _torch_engine(self) -> TorchEngine:
+        model, vocabulary = load_pretrained(self._backbone, self._adapter.weights if self._adapter else None)
+        return TorchEngine(model.to(self._computing.device), vocabulary, self._computing.device)
+
+
+def _words(text: str, pieces: Sequence[str]) -> list[tuple[str, slice]]:
+    """The words of a translation, each with the places of the pieces that wrote it.
+
+    Where a copy of several words has changed their number, the pieces' own words are given.
+    """
+    starts = [place for place, piece in enumerate(pieces) if piece.startswith("▁") or not place]
+    places = [slice(start, end) for start, end in zip(starts, [*starts[1:], len(pieces)], strict=False)]
+    if not pieces:
+        return [(word, slice(0)) for word in text.split()]
+    words = text.split() if len(text.split()) == len(places) else [decode(pieces[one]) for one in places]
+    return list(zip(words, places, strict=True))

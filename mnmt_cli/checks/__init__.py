@@ -1,0 +1,1 @@
+"""Checks compare a translation with its caption, for every kind of model."""

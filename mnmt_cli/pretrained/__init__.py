@@ -1,0 +1,1 @@
+"""Pretrained translators from Hugging Face, and the adapters that tune them."""

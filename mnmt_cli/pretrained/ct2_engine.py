@@ -1,0 +1,67 @@
+"""Search through CTranslate2, in int8: on a CPU, several times as fast as `transformers`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import ctranslate2
+
+from mnmt_cli.pretrained.engine import Output, batches_by_length, longest_output
+from mnmt_cli.pretrained.families import Prompt
+from mnmt_cli.pretrained.pieces import END
+
+BATCH_PIECES = 2400  # source pieces in a batch, times the beam
+
+
+class Ct2Engine:
+    """Each thread searches a batch of its own."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._vocabulary = set(json.loads((folder / "shared_vocabulary.json").read_bytes()))
+        self._translator = ctranslate2.Translator(
+            str(folder), compute_type="int8", inter_threads=threads, intra_threads=1, max_queued_batches=threads
+        )
+        self._threads = threads
+
+    def search(self, sources: Sequence[list[str]], prompt: Prompt, beam: int, count: int) -> list[list[Output]]:
+        pending, skipped = {}, len(prompt.target_prefix)
+        for batch in self._batches(sources, BATCH_PIECES // beam):
+            started = self._translator.translate_batch(
+                [sources[place] for place in batch],
+                [prompt.target_prefix] * len(batch) if skipped else None,
+                asynchronous=True,
+                beam_size=beam,
+                num_hypotheses=count,
+                max_input_length=0,
+                min_decoding_length=skipped + 1,
+                max_decoding_length=skipped + longest_output(len(sources[batch[0]])),
+                suppress_sequences=[[piece] for piece in prompt.banned if piece in self._vocabulary],
+                return_scores=True,
+                return_end_token=True,
+            )
+            pending |= dict(zip(batch, started, strict=True))
+        results = (pending[place].result() for place in range(len(sources)))
+        return [[_output(*one, skipped) for one in zip(each.hypotheses, each.scores, strict=True)] for each in results]
+
+    def score(self, sources: Sequence[list[str]], targets: Sequence[list[str]], prompt: Prompt) -> list[list[float]]:
+        pending = {}
+        for batch in self._batches(sources, BATCH_PIECES // 4):
+            started = self._translator.score_batch(
+                [sources[place] for place in batch],
+                [prompt.target_prefix + targets[place] for place in batch],
+                max_input_length=0,
+                asynchronous=True,
+            )
+            pending |= dict(zip(batch, started, strict=True))
+        return [pending[place].result().log_probs[len(prompt.target_prefix) :] for place in range(len(sources))]
+
+    def _batches(self, sources: Sequence[list[str]], most_pieces: int) -> list[list[int]]:
+        """A few lines are still spread over the threads."""
+        share = sum(map(len, sources)) // self._threads + 1
+        return list(batches_by_length(sources, min(most_pieces, share)))
+
+
+def _output(pieces: list[str], score: float, skipped: int) -> Output:
+    """CTranslate2's mean counts the target prefix, at no cost, as part of the length."""
+    written = pieces[skipped:]
+    return Output([piece for piece in written if piece != END], score * len(pieces) / max(len(written), 1))

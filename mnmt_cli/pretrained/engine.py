@@ -1,0 +1,39 @@
+"""What runs a backbone's search. It deals in pieces, and knows nothing of captions."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from mnmt_cli.pretrained.families import Prompt
+
+
+class Output(NamedTuple):
+    pieces: list[str]  # without the target prefix and END
+    score: float  # the mean log-probability of the pieces and END
+
+
+class Engine(Protocol):
+    def search(self, sources: Sequence[list[str]], prompt: Prompt, beam: int, count: int) -> list[list[Output]]:
+        """At most `count` outputs for each source, best first."""
+
+    def score(self, sources: Sequence[list[str]], targets: Sequence[list[str]], prompt: Prompt) -> list[list[float]]:
+        """The log-probability of each piece of each target, and of its END."""
+
+
+def longest_output(source_length: int) -> int:
+    """Sources of nearly the same length share a limit, so that they can share a batch."""
+    return 2 * 16 * -(-source_length // 16) + 16
+
+
+def batches_by_length(sources: Sequence[list[str]], most_pieces: int) -> Iterator[list[int]]:
+    """Places in `sources`, longest first. A batch has one limit, so batch mates never change a translation."""
+    batch: list[int] = []
+    for place in sorted(range(len(sources)), key=lambda place: -len(sources[place])):
+        if batch:
+            longest = len(sources[batch[0]])
+            is_full = longest * (len(batch) + 1) > most_pieces
+            if is_full or longest_output(longest) != longest_output(len(sources[place])):
+                yield batch
+                batch = []
+        batch.append(place)
+    if batch:
+        yield batch

@@ -1,0 +1,152 @@
+"""A backbone in torch, frozen, with a low-rank adapter on each linear layer (LoRA; Hu et al. 2021)."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from mnmt_cli.batching import Targets
+from mnmt_cli.core.memory import Source
+from mnmt_cli.errors import DataError
+from mnmt_cli.pretrained.backbone import Backbone
+from mnmt_cli.pretrained.pieces import END, UNKNOWN
+
+
+class AdaptedLinear(nn.Module):
+    """weight + scale * up @ down. The scale follows the layer's weights, which in T5 differ a hundredfold in size."""
+
+    weight: Tensor
+    bias: Tensor | None
+
+    def __init__(self, layer: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.register_buffer("weight", layer.weight, persistent=False)
+        self.register_buffer("bias", layer.bias, persistent=False)
+        self._scale = _scale(layer)
+        bound = layer.in_features**-0.5
+        self.down = nn.Parameter(torch.empty(rank, layer.in_features).uniform_(-bound, bound))
+        self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2)
+        outputs = F.linear(rows, self.weight, self.bias)
+        outputs.addmm_(F.linear(rows, self.down), self.up.T.to(outputs.dtype), alpha=self._scale)
+        return outputs.unflatten(0, inputs.shape[:-1])
+
+
+class Vocabulary:
+    """The ids of a backbone's pieces, and batches of them."""
+
+    def __init__(self, ids: Mapping[str, int], start: int, pad: int) -> None:
+        self._ids, self._pieces = ids, {index: piece for piece, index in ids.items()}
+        self.start, self.pad, self.end = start, pad, ids[END]
+
+    def encode(self, pieces: Iterable[str]) -> list[int]:
+        return [self._ids.get(piece, self._ids[UNKNOWN]) for piece in pieces]
+
+    def decode(self, ids: Iterable[int]) -> list[str]:
+        return [self._pieces.get(index, UNKNOWN) for index in ids]
+
+    def collate_sources(self, sources: Sequence[Sequence[str]], device: torch.device) -> Source:
+        tokens = self._padded(map(self.encode, sources))
+        mask = torch.arange(tokens.shape[1]) < torch.tensor([[len(source)] for source in sources])
+        return Source(tokens.to(device), mask.to(device))
+
+    def collate_targets(self, prefix: Sequence[str], targets: Sequence[Sequence[str]], device: torch.device) -> Targets:
+        """The decoder is given `prefix`, and only what follows it is scored."""
+        previous = self._padded([self.start, *self.encode([*prefix, *target])] for target in targets)
+        starts = (row * previous.shape[1] + len(prefix) for row in range(len(targets)))
+        places = [start + step for start, one in zip(starts, targets, strict=True) for step in range(len(one) + 1)]
+        wanted = [index for target in targets for index in self.encode([*target, END])]
+        return Targets(previous.to(device), torch.tensor(places, device=device), torch.tensor(wanted, device=device))
+
+    def _padded(self, rows: Iterable[list[int]]) -> Tensor:
+        return nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=self.pad)
+
+
+class Network(nn.Module):
+    """Its parameters, and its state, are the adapter's alone. The backbone's weights are held as buffers."""
+
+    def __init__(self, backbone: Backbone, rank: int) -> None:
+        super().__init__()
+        self.model, self.vocabulary = load_pretrained(backbone)
+        for module in self.model.modules():
+            for name, parameter in list(module.named_parameters(recurse=False)):
+                delattr(module, name)
+                module.register_buffer(name, parameter.detach(), persistent=False)
+        for name, layer in adapted_layers(self.model).items():
+            self.model.set_submodule(name, AdaptedLinear(layer, rank))
+
+    def train(self, mode: bool = True) -> Self:
+        """The backbone's dropout stays off."""
+        return super().train(False)
+
+    def state_dict(self) -> dict[str, Tensor]:  # type: ignore[override]
+        return {name: parameter.detach() for name, parameter in self.model.named_parameters()}
+
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:  # type: ignore[override]
+        own = self.state_dict()
+        if {name: one.shape for name, one in own.items()} != {name: one.shape for name, one in state.items()}:
+            raise ValueError("its weights do not fit its backbone")
+        for name, tensor in own.items():
+            tensor.copy_(state[name])
+
+
+def load_pretrained(backbone: Backbone, adapter: Mapping[str, Tensor] | None = None) -> tuple[Any, Vocabulary]:
+    """The `transformers` model in float32, with `adapter` added to its weights. Nothing in its files is executed."""
+    model, tokenizer = load_with_tokenizer(backbone, adapter)
+    start = getattr(model.config, "decoder_start_token_id", None)
+    pad = model.config.pad_token_id
+    return model, Vocabulary(piece_ids(tokenizer), pad if start is None else start, pad)
+
+
+def load_with_tokenizer(backbone: Backbone, adapter: Mapping[str, Tensor] | None) -> tuple[Any, Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
+            tokenizer = transformers.AutoTokenizer.from_pretrained(backbone.folder, local_files_only=True)
+            model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+                backbone.folder, local_files_only=True, dtype=torch.float32, output_loading_info=True
+            )
+    except Exception as error:  # JSON, safetensors and each tokenizer have their own
+        raise DataError(f"{backbone.name}: cannot be loaded ({str(error).partition(chr(10))[0]})") from error
+    if missing := [name for name in report["missing_keys"] if "embed_positions" not in name]:
+        raise DataError(f"{backbone.name}: its weights lack {min(missing)}")
+    if adapter:
+        _merge(model, adapter)
+    return model.eval().requires_grad_(False), tokenizer
+
+
+def piece_ids(tokenizer: Any) -> dict[str, int]:
+    return dict(tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {}))
+
+
+def adapted_layers(model: nn.Module) -> dict[str, nn.Linear]:
+    """All linear layers but the output's, whose weights are the embeddings."""
+    return {name: one for name, one in model.named_modules() if isinstance(one, nn.Linear) and name != "lm_head"}
+
+
+@torch.no_grad()
+def _merge(model: nn.Module, adapter: Mapping[str, Tensor]) -> None:
+    for name, layer in adapted_layers(model).items():
+        try:
+            layer.weight.addmm_(adapter[f"{name}.up"], adapter[f"{name}.down"], alpha=_scale(layer))
+        except (KeyError, RuntimeError) as error:
+            raise DataError(f"damaged checkpoint (its adapter does not fit the backbone's {name})") from error
+
+
+def _scale(layer: nn.Linear) -> float:
+    return float(layer.weight.norm()) / layer.out_features**0.5
+
+
+def target_logits(model: Any, source: Source, targets: Targets) -> Tensor:
+    """(tokens, vocabulary), at the places of `targets.wanted`."""
+    outputs = model(source.tokens, source.mask, decoder_input_ids=targets.previous, use_cache=False)
+    logits: Tensor = outputs.logits.flatten(0, 1).index_select(0, targets.places)
+    return logits.float()

@@ -1,0 +1,48 @@
+"""Cut a caption into sentences. Given several at once, a pretrained translator often drops one."""
+
+import re
+from collections.abc import Iterator
+
+from mnmt_cli.text.verbatim import EMOJI
+
+_ABBREVIATIONS = """
+    mr mrs ms dr prof st mt ft jr sr inc ltd co corp bros vs etc no nos approx ca est fig vol dept univ ave rd blvd
+    gen gov sen rep rev lt col sgt capt cpl pvt maj adm cmdr hon pres oz lb lbs pcs qty incl excl max min
+    jan feb mar apr jun jul aug sep sept oct nov dec mon tue tues wed thu thur thurs fri
+    calif fla ariz colo conn ga ky md mich minn neb nev okla ore pa tenn tex va vt wis ala ind kan
+"""
+_ABBREVIATION = re.compile(rf"\W*((\w\.)*[^\W\d]|{'|'.join(_ABBREVIATIONS.split())})\.", re.IGNORECASE)
+_SENTENCE_END = re.compile(r""".*[.!?…。！？]["'”’»)\]]*""")
+_DECORATION = re.compile(rf"(?:{EMOJI.pattern}|#[^\W\d]\w*|[:;=]-?[()DPp]+|[|•])+")
+_ORDINALS_END_IN_A_STOP = {"de", "da", "no", "fi", "cs", "pl", "hu", "tr"}
+
+
+def split_caption(words: list[str], language: str) -> Iterator[list[str]]:
+    """Emoji and hashtags at either end of a sentence are a part of their own, having no place in its grammar."""
+    for sentence in _sentences(words, language):
+        plain = [place for place, word in enumerate(sentence) if not _DECORATION.fullmatch(word)]
+        start, end = (plain[0], plain[-1] + 1) if plain else (0, 0)
+        yield from filter(None, (sentence[:start], sentence[start:end], sentence[end:]))
+
+
+def _sentences(words: list[str], language: str) -> Iterator[list[str]]:
+    sentence: list[str] = []
+    text = " ".join(words)
+    is_paired = text.count('"') % 2 == 0 and text.count("(") == text.count(")") and text.count("“") == text.count("”")
+    quotes = brackets = 0
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        sentence.append(word)
+        quotes += sum(map(word.count, '"“”'))
+        brackets += word.count("(") - word.count(")")
+        is_inside = is_paired and (quotes % 2 or brackets)
+        if not following or word == "|" or (not is_inside and _ends_sentence(word, following, language)):
+            yield sentence
+            sentence = []
+
+
+def _ends_sentence(word: str, following: str, language: str) -> bool:
+    if not _SENTENCE_END.fullmatch(word) or _ABBREVIATION.fullmatch(word):
+        return False
+    if word[:-1].isdigit() and language in _ORDINALS_END_IN_A_STOP:
+        return False
+    return not following[0].islower() or bool(re.fullmatch(r".*[^\W\d]\.", word))

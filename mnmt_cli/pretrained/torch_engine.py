@@ -1,0 +1,77 @@
+"""Search through `transformers`: on a GPU, in float32, and while training."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mnmt_cli.pretrained.engine import Output, batches_by_length, longest_output
+from mnmt_cli.pretrained.families import Prompt
+from mnmt_cli.pretrained.network import Vocabulary, target_logits
+
+CPU_PIECES, GPU_PIECES = 2000, 16_000  # source pieces in a batch, times the beam
+
+
+class TorchEngine:
+    def __init__(self, model: Any, vocabulary: Vocabulary, device: torch.device) -> None:
+        from transformers import GenerationConfig
+
+        self._model, self._vocabulary, self._device = model, vocabulary, device
+        self._most_pieces = CPU_PIECES if device.type == "cpu" else GPU_PIECES
+        model.generation_config = GenerationConfig()  # the backbone's own might force tokens or ban repeats
+
+    @torch.inference_mode()
+    def search(self, sources: Sequence[list[str]], prompt: Prompt, beam: int, count: int) -> list[list[Output]]:
+        found: dict[int, list[Output]] = {}
+        for batch in batches_by_length(sources, self._most_pieces // beam):
+            own = [sources[place] for place in batch]
+            written = self._generate(own, prompt, beam, count)
+            # Scored again, since `generate` gives no score for a greedy search.
+            scores = self.score([source for source in own for _ in range(count)], written, prompt)
+            outputs = [Output(pieces, sum(each) / len(each)) for pieces, each in zip(written, scores, strict=True)]
+            found |= {place: outputs[row * count : (row + 1) * count] for row, place in enumerate(batch)}
+        return [sorted(found[place], key=lambda output: -output.score) for place in range(len(sources))]
+
+    @torch.inference_mode()
+    def score(self, sources: Sequence[list[str]], targets: Sequence[list[str]], prompt: Prompt) -> list[list[float]]:
+        found: dict[int, list[float]] = {}
+        for batch in batches_by_length(sources, self._most_pieces // 2):
+            own = [targets[place] for place in batch]
+            source = self._vocabulary.collate_sources([sources[place] for place in batch], self._device)
+            wanted = self._vocabulary.collate_targets(prompt.target_prefix, own, self._device)
+            losses = F.cross_entropy(target_logits(self._model, source, wanted), wanted.wanted, reduction="none")
+            each = losses.neg().cpu().split([len(target) + 1 for target in own])
+            found |= dict(zip(batch, map(Tensor.tolist, each), strict=True))
+        return [found[place] for place in range(len(sources))]
+
+    @torch.inference_mode()
+    def attention(self, source: list[str], target: list[str], prompt: Prompt) -> Tensor:
+        """(target pieces, source pieces): the mean over the heads of the decoder's last half of layers."""
+        self._model.set_attn_implementation("eager")  # the fused kernels do not give their weights
+        tokens = self._vocabulary.collate_sources([source], self._device).tokens
+        previous = self._vocabulary.collate_targets(prompt.target_prefix, [target], self._device).previous
+        layers = self._model(tokens, decoder_input_ids=previous, output_attentions=True).cross_attentions
+        weights = torch.cat(layers[len(layers) // 2 :]).float().mean(dim=(0, 1))
+        return weights[len(prompt.target_prefix) : -1].cpu()
+
+    def _generate(self, sources: Sequence[list[str]], prompt: Prompt, beam: int, count: int) -> list[list[str]]:
+        vocabulary = self._vocabulary
+        source = vocabulary.collate_sources(sources, self._device)
+        opening = [vocabulary.start, *vocabulary.encode(prompt.target_prefix)]
+        rows = self._model.generate(
+            input_ids=source.tokens,
+            attention_mask=source.mask,
+            decoder_input_ids=torch.tensor([opening] * len(sources), device=self._device),
+            num_beams=beam,
+            num_return_sequences=count,
+            min_new_tokens=1,
+            max_new_tokens=longest_output(len(sources[0])),
+            suppress_tokens=vocabulary.encode(prompt.banned),
+            decoder_start_token_id=vocabulary.start,
+            eos_token_id=vocabulary.end,
+            pad_token_id=vocabulary.pad,
+        )
+        ended = [[*row[len(opening) :], vocabulary.end] for row in rows.tolist()]
+        return [vocabulary.decode(row[: row.index(vocabulary.end)]) for row in ended]

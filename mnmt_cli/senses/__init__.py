@@ -1,0 +1,1 @@
+"""Words with several senses, and which of them a photo shows."""

@@ -1,0 +1,54 @@
+"""Whether a photo shows one of a word's senses clearly enough to overrule the translation."""
+
+from dataclasses import dataclass
+
+from mnmt_cli.hints.hint import Hint
+from mnmt_cli.hints.inflection import uses_term
+from mnmt_cli.senses.alignment import Match, PhotoAligner
+from mnmt_cli.senses.finding import OpenWord
+from mnmt_cli.senses.listing import NOUN, Sense
+
+LEAST_SCORE = 0.0  # of the winning sense; below it the photo is taken to be unrelated
+LEAST_MARGIN = 2.0  # over the sense that the translation has
+OTHER_KINDS_FACTOR = 2.0  # a photo shows a verb or an adjective less plainly than a thing, so it needs more
+
+
+@dataclass(frozen=True)
+class Choice:
+    word: OpenWord
+    sense: Sense
+    margin: float
+    matches: list[Match]  # of each of the word's senses
+    is_written: bool  # whether the translation has this sense already
+
+    def hint(self) -> Hint:
+        return Hint(self.word.start, self.word.end, self.sense.term, "photo")
+
+    @property
+    def match(self) -> Match:
+        return self.matches[self.word.senses.index(self.sense)]
+
+    @property
+    def is_clear(self) -> bool:
+        factor = 1 if self.sense.kind == NOUN else OTHER_KINDS_FACTOR
+        return self.match.score >= LEAST_SCORE and self.margin >= LEAST_MARGIN * factor
+
+
+def choose_sense(word: OpenWord, translation: str, language: str, aligner: PhotoAligner) -> Choice | None:
+    """The sense that the photo shows best. Its margin is over the written sense, or else over the next best.
+
+    The translation also tells the part of speech, where the caption's grammar left that open.
+    """
+    written = [sense for sense in word.senses if uses_term(translation, sense.term, language)]
+    kinds = {sense.kind for sense in written or word.senses}
+    kinds = {NOUN} if NOUN in kinds and not written else kinds
+    word = OpenWord(word.start, word.end, [sense for sense in word.senses if sense.kind in kinds])
+    matches = aligner.match([sense.description for sense in word.senses])
+    scores = {sense: match.score for sense, match in zip(word.senses, matches, strict=True)}
+    winner = max(scores, key=scores.__getitem__)
+    rivals = [sense for sense in scores if sense.term.text != winner.term.text]
+    if not rivals:
+        return None
+    is_written = winner in written
+    beaten = written if written and not is_written else rivals
+    return Choice(word, winner, round(scores[winner] - max(map(scores.__getitem__, beaten)), 2), matches, is_written)

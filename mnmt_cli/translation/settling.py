@@ -1,0 +1,122 @@
+"""Let the photo settle a word's sense or a person's gender, and translate again where that changes the line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from mnmt_cli.formats.regions import Regions
+from mnmt_cli.formats.traces import TracedHint
+from mnmt_cli.hints.gender import Role, find_people
+from mnmt_cli.senses.alignment import PhotoAligner
+from mnmt_cli.senses.choice import Choice, choose_sense
+from mnmt_cli.senses.embeddings import SenseEmbeddings
+from mnmt_cli.senses.finding import OpenWord, find_open_words
+from mnmt_cli.senses.listing import SenseList
+from mnmt_cli.senses.people import judge_appearance
+from mnmt_cli.text.languages import Direction
+from mnmt_cli.translation.drafts import Brief, Draft, Drafter
+from mnmt_cli.versions import fingerprint
+
+MOST_CHANGES = 3  # that are tried on one line
+LONGEST_CAPTION = 1000  # characters; one photo cannot speak for a longer text
+# The text outranks the photo: a new sense may cost this much log-probability, and more for each logit of margin.
+FREE_COST, COST_PER_MARGIN = 6.0, 2.0
+
+
+@dataclass
+class _Line:
+    draft: Draft
+    pending: list[Choice] = field(default_factory=list)  # the clearest last
+    settled: list[TracedHint] = field(default_factory=list)
+
+
+class Settler:
+    def __init__(self, senses: SenseList, embeddings: SenseEmbeddings, direction: Direction, gender: bool) -> None:
+        """`gender` is whether a photo may decide it."""
+        self._senses, self._embeddings, self._direction, self._gender = senses, embeddings, direction, gender
+
+    def fingerprint(self) -> str:
+        senses = (sense for listed in self._senses.values() for sense in listed)
+        return fingerprint([(one.word, one.kind, one.description, str(one.term), sorted(one.cues)) for one in senses])
+
+    def has_question(self, brief: Brief) -> bool:
+        """If not, the photo need not be looked at."""
+        return any(self._open_words(brief)) or self._open_role(brief) is not None
+
+    def settle(
+        self, drafter: Drafter, drafts: Sequence[Draft], regions: Sequence[Regions | None]
+    ) -> tuple[list[Draft], list[list[TracedHint]]]:
+        """The new drafts, and what the photo settled in each. A gender is left for `repair` to bring about."""
+        lines = [_Line(draft) for draft in drafts]
+        aligners = {n: PhotoAligner(own, self._embeddings) for n, own in enumerate(regions) if own is not None}
+        for place, aligner in aligners.items():
+            self._choose_senses(lines[place], aligner)
+        while changing := [line for line in lines if line.pending]:
+            _try_hints(drafter, changing)
+        for place, aligner in aligners.items():
+            self._choose_gender(drafter, lines[place], aligner)
+        return [line.draft for line in lines], [line.settled for line in lines]
+
+    def _open_words(self, brief: Brief) -> Iterator[OpenWord]:
+        """The glossary outranks the photo, and so does a gender that the text gives."""
+        caption = brief.request.caption
+        taken = [*brief.request.hints, *(role.hint() for role in brief.roles)]
+        found = find_open_words(caption, self._senses) if len(caption) <= LONGEST_CAPTION else ()
+        return (word for word in found if not any(hint.overlaps(word.start, word.end) for hint in taken))
+
+    def _open_role(self, brief: Brief) -> Role | None:
+        if not self._gender or len(brief.request.caption) > LONGEST_CAPTION:
+            return None
+        role = find_people(brief.request.caption, self._direction).open
+        return (
+            None if role is None or any(hint.overlaps(role.start, role.end) for hint in brief.request.hints) else role
+        )
+
+    def _choose_senses(self, line: _Line, aligner: PhotoAligner) -> None:
+        draft = line.draft
+        choices = (
+            choose_sense(word, draft.text, self._direction[1], aligner) for word in self._open_words(draft.brief)
+        )
+        clear = sorted((choice for choice in choices if choice and choice.is_clear), key=lambda choice: choice.margin)
+        line.settled += [_traced(draft, choice) for choice in clear if choice.is_written]
+        line.pending = [choice for choice in clear if not choice.is_written][-MOST_CHANGES:]
+
+    def _choose_gender(self, drafter: Drafter, line: _Line, aligner: PhotoAligner) -> None:
+        brief = line.draft.brief
+        if (role := self._open_role(brief)) is None or (seen := judge_appearance(aligner)) is None:
+            return
+        role = role.settled(seen.gender, "photo")
+        changes = not role.is_kept_in(line.draft.text, self._direction[1])
+        line.draft = drafter.check(replace(brief, roles=(role,)), line.draft.wording)
+        description, match = next(iter(seen.matches.items()))
+        scores = {name: one.score for name, one in seen.matches.items()}
+        source, target = brief.request.caption[role.start : role.end], str(role.hint().term)
+        line.settled.append(
+            TracedHint(source, target, "photo", description, seen.margin, changes, match.region, scores)
+        )
+
+
+def _try_hints(drafter: Drafter, lines: Sequence[_Line]) -> None:
+    """Translates each line with its clearest pending sense, and keeps that unless the caption speaks against it."""
+    choices = [line.pending.pop() for line in lines]
+    hinted = drafter.draft(
+        [line.draft.brief.with_hints([one.hint()]) for line, one in zip(lines, choices, strict=True)]
+    )
+    unhinted = [line.draft.brief.request for line in lines]
+    texts = [*(line.draft.text for line in lines), *(draft.text for draft in hinted)]
+    totals = list(map(sum, drafter.backend.score(unhinted * 2, texts)))
+    for place, (line, choice, new) in enumerate(zip(lines, choices, hinted, strict=True)):
+        cost = totals[place] - totals[place + len(lines)]
+        is_sound = len(new.failures) <= len(line.draft.failures) and new.text != line.draft.text
+        if is_sound and cost <= FREE_COST + COST_PER_MARGIN * choice.margin:
+            line.draft = new
+            line.settled.append(_traced(new, choice))
+
+
+def _traced(draft: Draft, choice: Choice) -> TracedHint:
+    word, sense = choice.word, choice.sense
+    scores = {one.description: match.score for one, match in zip(word.senses, choice.matches, strict=True)}
+    source = draft.brief.request.caption[word.start : word.end]
+    changed = not choice.is_written
+    return TracedHint(
+        source, str(sense.term), "photo", sense.description, choice.margin, changed, choice.match.region, scores
+    )
