@@ -29,6 +29,18 @@ class Result:
         return self.out.split("\n")[:-1]
 
 
+def share_converted_models(cache):
+    """Makes a new cache folder that holds the converted models of the whole test run, since converting is slow."""
+    shared = Path(os.environ["MNMT_CACHE_DIR"], "models")
+    shared.mkdir(0o700, parents=True, exist_ok=True)
+    for weights in shared.glob("*/model.bin"):
+        if weights.stat().st_size > 100_000_000:
+            os.utime(weights.parent)  # or the tiny models of other tests would push it out
+    cache.mkdir()
+    (cache / "models").symlink_to(shared)
+    return cache
+
+
 def run_mnmt(*arguments, stdin=b"", code=0, terminal=True):
     """Runs the real entry point in this process, with files as its standard streams, and checks its exit code.
 
@@ -38,7 +50,7 @@ def run_mnmt(*arguments, stdin=b"", code=0, terminal=True):
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("TERM", "dumb")
-        patch.setenv("MNMT_CACHE_DIR", f"{folder}/cache")
+        patch.setenv("MNMT_CACHE_DIR", str(share_converted_models(Path(folder, "cache"))))
         paths = [Path(folder, name) for name in ("in", "out", "err")]
         paths[0].write_bytes(stdin.encode() if isinstance(stdin, str) else stdin)
         with paths[0].open("rb") as source, paths[1].open("w") as sys.stdout, paths[2].open("w") as sys.stderr:
@@ -62,8 +74,8 @@ def run_mnmt(*arguments, stdin=b"", code=0, terminal=True):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_region_cache(tmp_path_factory):
-    """No test, and no process that one starts, touches the user's."""
+def own_cache(tmp_path_factory):
+    """No test, and no process that one starts, touches the user's cache folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MNMT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("MNMT_CACHE_SIZE", raising=False)

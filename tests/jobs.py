@@ -17,7 +17,8 @@ PAINTS = dict(zip(COLOURS, ("red", "blue", "lime", "yellow"), strict=True))
 def start(*arguments, **options):
     """A real process, with pipes for its streams and an ASCII locale."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    kept = {name: os.environ[name] for name in ("PYTHONPATH", "MNMT_CACHE_DIR") if name in os.environ}
+    wanted = "PYTHONPATH", "MNMT_CACHE_DIR", "OMP_NUM_THREADS", "HF_"
+    kept = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
     command = sys.executable, "-m", "mnmt_cli", *map(str, arguments)
     return subprocess.Popen(command, bufsize=0, env=kept | {"LC_ALL": "C"}, **pipes, **options)
 
