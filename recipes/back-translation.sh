@@ -19,7 +19,7 @@ mkdir -p "$work"
 [[ -d $work/de-en ]] || mnmt prepare --multi30k "$multi30k" --from de --to en -o "$work/de-en"
 mnmt train --preset small-text --corpus "$work/de-en" -o "$work/de-en.pt" "$@"
 
-[[ -d $work/mixed ]] || mnmt translate --ckpt "$work/de-en.pt" --beam 1 -i "$german" |
+[[ -d $work/mixed ]] || mnmt translate --ckpt "$work/de-en.pt" --no-checks --beam 1 -i "$german" |
     mnmt prepare --from en --to de -o "$work/mixed" \
         --source "$raw/train.en.gz" --target "$raw/train.de.gz" --source - --target "$german" \
         --val-source "$raw/val.en.gz" --val-target "$raw/val.de.gz"

@@ -3,7 +3,7 @@
 # Stop it at any time; the same command goes on where it was.
 #
 # MULTI30K_DIR, PHOTO_DIR  as for bundled-model.sh
-# CHECKPOINT               that script's model.pt, or the bundled model itself
+# CHECKPOINT               that script's model.pt, or the bundled model multi30k
 # WORK_DIR                 gets tuned/de.pt and tuned/fr.pt. Give that script's, and its regions are used again
 # Further arguments go to `mnmt train`, for example: --threads 4
 set -euo pipefail

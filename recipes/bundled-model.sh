@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The whole chain, from Multi30k and its photos to a scored, cased model from English to German and French.
-# It is the bundled model's recipe. Stop it at any time; the same command goes on where it was.
+# It made the bundled model multi30k. Stop it at any time; the same command goes on where it was.
 #
 # MULTI30K_DIR  data/task1 of github.com/multi30k/dataset
 # PHOTO_DIR     Flickr30k photos, named as in image_splits/; lines whose photo is missing train as text

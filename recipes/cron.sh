@@ -5,8 +5,9 @@
 #   PATH=/path/to/mnmt/bin:/usr/bin:/bin
 #   30 2 * * *  nice /path/to/cron.sh /srv/captions /mnt/photos /srv/translations --to de
 #
-# Options after OUTBOX go to mnmt translate. A night that goes well prints nothing, so mail means a bad photo or a
-# failure. A job that was killed goes on the next night, and one that is still running is left alone.
+# Options after OUTBOX go to mnmt translate. A night that goes well prints nothing, so mail means a bad photo, a line
+# that failed a check, or a failed job. With --flags, each record says which checks it failed.
+# A job that was killed goes on the next night, and one that is still running is left alone.
 set -euo pipefail
 shopt -s nullglob
 

@@ -3,7 +3,7 @@
 Usage: python recipes/grounding.py ENTITIES.jsonl REGION_STORE [CHECKPOINT]
 
 Each line of ENTITIES.jsonl has `image`, `words`, and `phrases` with `start`, `end` and `boxes` in fractions of the
-photo. The checkpoint, by default the bundled one, supplies the word vectors. Prints percentages as JSON.
+photo. The checkpoint, by default multi30k, supplies the word vectors. Prints percentages as JSON.
 """
 
 import json
@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from torchvision.ops import box_iou
 
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.formats.similarities import hard_choices
 from mnmt_cli.streams import read_lines
@@ -52,8 +53,8 @@ def measure(captions: Iterable[Any], store: RegionStore, text: TextProcessing, a
     return counts | {name: round(100 * float(np.mean(values)), 1) for name, values in shares.items()}
 
 
-def main(entities: Path, store: Path, model: Path = BUNDLED) -> None:
-    checkpoint = Checkpoint.load(model)
+def main(entities: Path, store: Path, model: Path = BUNDLED[MULTI30K]) -> None:
+    checkpoint = load_native(model)
     assert checkpoint.vectors, "the checkpoint has no word vectors"
     align = Aligner(checkpoint.vectors, checkpoint.languages)
     print(

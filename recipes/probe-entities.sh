@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Probes a model on captions that have no translation, such as Flickr30k Entities' five for each photo.
-# Each line of the JSON Lines file has `image`, and the caption's `words`.
+# Each line of the JSON Lines file has `image`, and the caption's `words`. The model is multi30k, or that of --ckpt.
 set -euo pipefail
 entities=${1:?usage: $0 ENTITIES.jsonl PROBE_OPTION...}
 shift
@@ -14,4 +14,4 @@ for line in sys.stdin:
 names=$(mktemp)
 trap 'rm "$names"' EXIT
 field image >"$names"
-field words | mnmt probe --image-list "$names" "$@"
+field words | mnmt probe --ckpt multi30k --image-list "$names" "$@"

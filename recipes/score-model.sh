@@ -2,6 +2,7 @@
 # Scores a model from English to German and French on Multi30k's test sets, as the papers do, and prints the table.
 # With a region store and its corpus, it also translates with the right photos and with wrong ones, and tests both
 # against no photo on the lines that have one. CHECKPOINT may be a folder with a de.pt and an fr.pt.
+# The checks are off, so that the figures are the model's own.
 set -euo pipefail
 
 if (($# != 3 && $# != 5)); then
@@ -14,7 +15,7 @@ mkdir -p "$work"
 
 # evaluate NAME [TRANSLATE_OPTION...]
 evaluate() {
-    mnmt translate --ckpt "$model" --to "$language" -i "$raw.en.gz" -o "$stem.$1" "${@:2}"
+    mnmt translate --ckpt "$model" --no-checks --to "$language" -i "$raw.en.gz" -o "$stem.$1" "${@:2}"
     mnmt score "${protocol[@]}" --ref "$raw.$language.gz" --test-set "$title" --name "$1" -i "$stem.$1" \
         -o "$stem.$1.json"
     results+=("$stem.$1.json")
@@ -23,7 +24,7 @@ evaluate() {
 illustrated() { awk 'NR == FNR { photo[FNR] = $0; next } photo[FNR] != ""' "$stem.images" -; }
 
 for language in de fr; do
-    if [[ -d $models ]]; then model=$models/$language.pt; else model=$models; fi
+    if [[ -f $models/$language.pt ]]; then model=$models/$language.pt; else model=$models; fi
     for split in test_2016_flickr test_2017_flickr; do
         raw=$multi30k/raw/$split stem=$work/$split.$language title="en-$language ${split//[!0-9]/}"
         protocol=(--lang "$language" --protocol multi30k --metrics bleu --json)

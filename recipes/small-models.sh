@@ -14,7 +14,8 @@ mkdir -p "$work"
 
 # evaluate MODEL FROM TO
 evaluate() {
-    mnmt translate --ckpt "$work/$1.pt" --from "$2" --to "$3" -i "$multi30k/raw/val.$2.gz" | tee "$work/$1.$2-$3.txt" |
+    mnmt translate --ckpt "$work/$1.pt" --no-checks --from "$2" --to "$3" -i "$multi30k/raw/val.$2.gz" |
+        tee "$work/$1.$2-$3.txt" |
         mnmt score --ref "$multi30k/raw/val.$3.gz" --lang "$3" --protocol multi30k --metrics bleu --name "$1 $2-$3"
 }
 

@@ -1,4 +1,4 @@
-"""Every preset and ablation at toy size, and lines to feed them."""
+"""Every native preset and ablation at toy size, and lines to feed them."""
 
 from dataclasses import replace
 from itertools import product
@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from toy import NATIVE_PRESETS
 
 from mnmt_cli.batching import SourceLine
-from mnmt_cli.config import load_config, preset_names
+from mnmt_cli.config import load_config
 from mnmt_cli.core.model import Model
 from mnmt_cli.settings import ModelConfig
 from mnmt_cli.text.vocabulary import CONTROLS, Table
@@ -17,7 +18,7 @@ CPU = torch.device("cpu")
 TABLE = Table({"en": "stuvwxyz"}, {"de": "abcdefgh"}, coded=False)
 SIZES = {"layers": 2, "width": 16, "feed_forward": 24, "heads": 2, "encoder_width": 5, "decoder_width": 12}
 SHAPE = ModelConfig(**SIZES)
-PRESETS = [replace(load_config(name).model, **SIZES) for name in preset_names()]
+PRESETS = [replace(load_config(name).model, **SIZES) for name in NATIVE_PRESETS]
 ABLATIONS = [
     replace(load_config(f"w2r-{alignment}-{body}").model, **SIZES, direction=direction, fusion=fusion)
     for body, alignment, direction, fusion in product(

@@ -16,6 +16,7 @@ from mnmt_cli.streams import read_lines
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.vocabulary import CONTROLS
 
+TRANSLATE = "translate", "--ckpt", "multi30k"
 ENGLISH = ["A man sits in a café.", "Two dogs play in the snow.", "A woman reads."] * 8
 GERMAN = ["Ein Mann sitzt im Café.", "Zwei Hunde spielen im Schnee.", "Eine Frau liest."] * 8
 
@@ -38,7 +39,7 @@ def test_oddly_saved_captions_and_references_give_the_clean_result(mnmt, tmp_pat
         corpus = prepared(mnmt, source, target, tmp_path / save.__name__)
         scores = json.loads(mnmt("score", "--ref", target, "--json", stdin="\n".join(GERMAN)).out)
         assert scores["bleu"]["score"] == pytest.approx(100)
-        results.append((corpus.fingerprint(), mnmt("translate", "-i", source).out))
+        results.append((corpus.fingerprint(), mnmt(*TRANSLATE, "-i", source).out))
     assert results[0] == results[1]
 
 
@@ -104,13 +105,13 @@ def test_codes_addresses_and_markup_reach_the_output_byte_for_byte(mnmt):
     spans = "AT&T", "AB-12/X", "42cm", "https://ex.org/a_(b)?x=1&y=%20#z", "a.b+c@ex.org", "👨‍👩‍👧", "Достоевский"
     spans += "[red]", ":dog:", "[/xl]", "@@", "</s>", "<2fr>", "=1+1", "<script>"
     lines = [*(f"A man with {span} sits." for span in spans), f"A man sees {' near a '.join(spans)}."]
-    *alone, together = mnmt("translate", stdin="\n".join(lines)).lines
+    *alone, together = mnmt(*TRANSLATE, stdin="\n".join(lines)).lines
     assert all(line.count(span) == together.count(span) == 1 for span, line in zip(spans, alone, strict=True))
 
 
 def test_capitals_and_odd_spaces_translate_as_plain_text_does(mnmt):
     typed = "red leather bag\nRED LEATHER BAG\nred\tleather\u00a0  bag\nred\rleather\u2028\x85bag\n"
-    lines = mnmt("translate", stdin=typed).lines
+    lines = mnmt(*TRANSLATE, stdin=typed).lines
     assert len(lines) == 4 and len(set(lines)) == 1
 
 

@@ -1,5 +1,5 @@
 import pytest
-from toy import write
+from toy import NATIVE_PRESETS, write
 
 from mnmt_cli.config import load_config, preset_names
 from mnmt_cli.errors import DataError, UsageError
@@ -29,6 +29,8 @@ def test_set_overrides_the_file_which_overrides_the_preset(tmp_path):
         ("trans", "decoder_width=8", "ignored, because body is transformer"),
         ("mnmt-r-rnn", "direction=both", "ignored, because alignment is off"),
         ("universal-rnn", "beta2=0.9", "ignored, because optimiser is adadelta"),
+        ("adapter", "layers=2", "ignored, because body is adapter"),
+        ("small-text", "rank=4", "ignored, because body is transformer"),
         ("large", "layers=2", "no preset large"),
     ],
 )
@@ -48,10 +50,16 @@ def test_every_preset_is_listed_and_loads(mnmt):
     assert {load_config(name).model.uses_alignment for name in preset_names()} == {False, True}
 
 
-@pytest.mark.parametrize("name", preset_names())
+@pytest.mark.parametrize("name", NATIVE_PRESETS)
 def test_small_shrinks_a_preset_and_keeps_what_makes_it_that_system(name):
     full, small = load_config(name).model, load_config(name, small=True).model
     kept = "body", "norm", "image", "alignment", "direction", "fusion"
     assert [getattr(small, key) for key in kept] == [getattr(full, key) for key in kept]
     assert small.width == 128 and small.memory_width <= 256
     assert load_config(name, None, ["width=64"], small=True).model.width == 64
+
+
+def test_small_does_not_shrink_an_adapter():
+    assert load_config("adapter").model.is_adapter
+    with pytest.raises(UsageError, match="choose a small --backbone"):
+        load_config("adapter", small=True)

@@ -57,8 +57,9 @@ def test_any_lines_give_as_many(mnmt, toy_model, cases):
     @settings(max_examples=cases)
     @given(unicode_lines)
     def check(lines):
-        for model in ([], ["--ckpt", toy_model]):
-            result = survives(mnmt, "translate", *model, "--beam", 2, stdin="".join(f"{line}\n" for line in lines))
+        text = "".join(f"{line}\n" for line in lines)
+        for model in ("multi30k", toy_model):
+            result = survives(mnmt, "translate", "--ckpt", model, "--beam", 2, stdin=text)
             assert len(result.out.splitlines()) == len(result.lines) == len(lines)
             assert all(
                 after for before, after in zip(lines, result.lines, strict=True) if any(map(str.isalpha, before))

@@ -1,4 +1,4 @@
-"""Every preset on CUDA; and, without a GPU, on tensors that have a device but no values."""
+"""Every native preset on CUDA; and, without a GPU, on tensors that have a device but no values."""
 
 import json
 import sys
@@ -7,26 +7,26 @@ import pytest
 import torch
 from runs import accuracy, stop_after
 from torch._subclasses import FakeTensorMode
-from toy import sets
+from toy import NATIVE_PRESETS, sets
 
-from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.config import load_config, preset_names
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.config import load_config
 from mnmt_cli.core.decoding import Decoding
-from mnmt_cli.core.model import Model
 from mnmt_cli.training.data import TrainingData
 from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
+from mnmt_cli.training.native_task import NativeTask
 
-every_preset = pytest.mark.parametrize("preset", preset_names())
+every_preset = pytest.mark.parametrize("preset", NATIVE_PRESETS)
 
 
 def set_up(world, preset, device, dtype):
     config = load_config(preset, None, world.shrunk(preset))
-    data = TrainingData(config, world / "corpus", *world.image_inputs(preset))
-    group, entries = Group(device), data.train.entries[:6]
-    model = Model(config.model, len(data.languages.table), data.languages.table.output_size, feature_width=8)
-    return Learner(model, config.training, group, dtype), Feeder(data.train, 1, group, 2).load(0, entries)
+    task = NativeTask(config, TrainingData(config, world / "corpus", *world.image_inputs(preset)))
+    model, group = task.new_model(), Group(device)
+    learner = Learner(model, task.objective(model, dtype), config, group, dtype)
+    return learner, Feeder(task, 1, group, 2).load(0, task.entries[:6])
 
 
 @every_preset
@@ -69,13 +69,13 @@ def test_cuda_trains_resumes_and_scores_as_the_cpu_does(mnmt, world, tmp_path, m
         stop_after(patch, 7, SystemExit(143))
         mnmt(*command, tmp_path / "m.pt", code=143)
     assert "resuming after step 7" in mnmt(*command, tmp_path / "m.pt").err
-    whole, resumed = (Checkpoint.load(tmp_path / name).history["epochs"][-1] for name in ("whole.pt", "m.pt"))
+    whole, resumed = (load_native(tmp_path / name).history["epochs"][-1] for name in ("whole.pt", "m.pt"))
     assert resumed["val_loss"] == pytest.approx(whole["val_loss"], rel=0.05)
 
     photos = ["--regions", world / "regions", "--image-list", world / "test.images"] * any(world.image_inputs(preset))
     scores = []
     for device in ("cuda", "cpu"):
-        options = "--ckpt", tmp_path / "m.pt", *photos, "--device", device, "--trace", tmp_path / device
+        options = "--ckpt", tmp_path / "m.pt", *photos, "--no-checks", "--device", device, "--trace", tmp_path / device
         mnmt("translate", *options, "-i", world / "test.en")
         scores.append([json.loads(line)["log_probability"] for line in (tmp_path / device).read_text().splitlines()])
     assert scores[0] == pytest.approx(scores[1], abs=0.02)

@@ -9,7 +9,7 @@ from runs import stop_after
 from torch.testing import assert_close
 from toy import sets
 
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoints.loading import load_native
 
 # Batches without photos leave parameters unused, and the last batch of a kind is often one line.
 SETTINGS = sets("epochs=2", "learning_rate=0.002", "batch_tokens=474")
@@ -25,7 +25,7 @@ def torchrun(*arguments, succeeds=True):
 
 def assert_same_run(first, second):
     """A key's bias has no gradient but rounding error, which AdamW scales up; it has no effect either."""
-    one, other = (Checkpoint.load(path).weights for path in (first, second))
+    one, other = (load_native(path).weights for path in (first, second))
     names = [name for name in one if not name.endswith("key_value.bias")]
     assert_close([one[name] for name in names], [other[name] for name in names], atol=1e-4, rtol=0)
     losses = [

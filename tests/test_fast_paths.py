@@ -10,13 +10,14 @@ import torch.nn.functional as F
 from torch.testing import assert_close
 
 from mnmt_cli.batching import SourceLine, collate_sources, collate_targets
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
 from mnmt_cli.core.scores import FullScores, TiledScores, softmax_scores
 from mnmt_cli.core.views import BatchView, ListView, blocking
 from mnmt_cli.parallel import prefetch
+from mnmt_cli.search.batches import search_lines
 from mnmt_cli.streams import read_lines
 from mnmt_cli.training.loss import smoothed_cross_entropy
-from mnmt_cli.search.batches import search_lines
 from mnmt_cli.vision.int8 import Int8Linear, has_fast_int8
 
 CPU = torch.device("cpu")
@@ -61,8 +62,8 @@ def test_every_attention_path_is_torch_s():
 
 
 @torch.no_grad()
-def test_the_bundled_model_s_search_scores_are_its_forced_scores(data):
-    checkpoint = Checkpoint.load(BUNDLED)
+def test_multi30k_s_search_scores_are_its_forced_scores(data):
+    checkpoint = load_native(BUNDLED[MULTI30K])
     model, text = checkpoint.model(CPU), checkpoint.languages.text()
     captions = list(read_lines(data / "multi30k/raw/val.en.gz"))[:60]
     encoded = (text.vocabulary.encode(text.encode(caption)[0].pieces) for caption in captions)

@@ -13,11 +13,11 @@ from mnmt_cli.core.decoding import Decoding
 from mnmt_cli.core.dropout import Dropout
 from mnmt_cli.core.inspection import inspect
 from mnmt_cli.core.regions import hard_alignment
-from mnmt_cli.search.beam import beam_search
 from mnmt_cli.core.views import BatchView, blocking
 from mnmt_cli.formats.similarities import hard_choices
-from mnmt_cli.text.vocabulary import CONTROLS, END
 from mnmt_cli.search.batches import search_lines, search_together
+from mnmt_cli.search.beam import Rules, beam_search
+from mnmt_cli.text.vocabulary import CONTROLS, END, START
 
 TARGETS = [[9, 10, 11, 12], [13], [14, 15, 16, 9, 9, 10]]
 
@@ -82,11 +82,11 @@ def test_the_search_score_equals_the_forced_score_alone_or_in_a_batch(config, be
 def test_search_makes_no_tensor_on_the_default_device(config):
     """Search branches on values, so it cannot run on `meta`; instead the default is moved away from the model."""
     model, source = build(config), collate_sources(LINES, CPU)
-    limits, banned = torch.tensor([3, 5, 4]), torch.zeros(3, len(CONTROLS), dtype=torch.bool)
+    rules = Rules(START, END, torch.tensor([3, 5, 4]), torch.zeros(3, len(CONTROLS), dtype=torch.bool))
     with torch.no_grad():
-        expected = beam_search(Decoding(model, source), limits, banned, 3)
+        expected = beam_search(Decoding(model, source), rules, 3)
         with torch.device("meta"):
-            assert beam_search(Decoding(model, source), limits, banned, 3) == expected
+            assert beam_search(Decoding(model, source), rules, 3) == expected
 
 
 @over(VISUAL)

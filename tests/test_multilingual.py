@@ -14,12 +14,13 @@ from toy import SCHEDULE, sets, write
 from toy import SHAPE as TOY_SHAPE
 
 from mnmt_cli.batching import collate_sources
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
 from mnmt_cli.config import load_config
 from mnmt_cli.corpus.folder import Corpus
+from mnmt_cli.search.batches import search_lines
 from mnmt_cli.text.bpe import join_pieces
 from mnmt_cli.text.vocabulary import CONTROLS, END, Table
-from mnmt_cli.search.batches import search_lines
 from mnmt_cli.wra.alignments import Alignments
 
 FRENCH = {"A": "Un", "dog": "chien", "bird": "oiseau", "fish": "poisson", "sleeps": "dort", "jumps": "saute"}
@@ -181,7 +182,7 @@ def in_domain(mnmt, world, tmp_path_factory):
 def test_init_goes_on_in_the_checkpoint_s_own_pieces(mnmt, world, toy_model, in_domain, tmp_path, monkeypatch):
     command = "train", "--init", toy_model, *in_domain, *sets("epochs=3"), "-o"
     mnmt(*command, tmp_path / "m.pt")
-    assert Checkpoint.load(tmp_path / "m.pt").languages.bpe_codes == Checkpoint.load(toy_model).languages.bpe_codes
+    assert load_native(tmp_path / "m.pt").languages.bpe_codes == load_native(toy_model).languages.bpe_codes
     photos = "--regions", world / "regions", "--image-list", world / "test.images"
     outputs = mnmt("translate", "--ckpt", tmp_path / "m.pt", *photos, "-i", world / "test.en").lines
     assert np.mean(np.array(outputs) == [line.replace("Hund", "Vogel") for line in world.lines("test.de")]) > 0.9
@@ -197,14 +198,14 @@ def test_init_learns_which_words_are_known_and_skips_what_it_cannot_write(mnmt, 
     english, german = ["A Zorblat sleeps."] * 20, ["Ein Hund schläft."] * 18 + ["Ein 犬 schläft.", "Ein Hund."]
     sides = "--source", write(tmp_path / "en", english), "--target", write(tmp_path / "de", german)
     mnmt("prepare", *sides, "--from", "en", "--to", "de", "-o", tmp_path / "c")
-    shape = Checkpoint.load(BUNDLED)
+    shape = load_native(BUNDLED[MULTI30K])
     text_only = replace(
         shape, config=load_config("small-text", None, ["width=8", "layers=1"]), detector=None, vectors=None
     )
     replace(text_only, weights=text_only.new_model().state_dict()).save(tmp_path / "old.pt")
     command = "train", "--init", tmp_path / "old.pt", "--corpus", tmp_path / "c", *sets("epochs=1")
     assert "skipping 1 training lines" in mnmt(*command, "-o", tmp_path / "m.pt").err
-    before, after = (one.languages.text().encode(english[0])[0] for one in (shape, Checkpoint.load(tmp_path / "m.pt")))
+    before, after = (one.languages.text().encode(english[0])[0] for one in (shape, load_native(tmp_path / "m.pt")))
     assert before.copies and not after.copies
 
 
@@ -214,6 +215,29 @@ def test_init_makes_a_direction_that_it_trained_the_default(mnmt, texts, tmp_pat
     mnmt("train", "--corpus", tmp_path / "both", *sets("image=none", "epochs=1", *TOY_SHAPE), "-o", tmp_path / "old.pt")
     mnmt("train", "--init", tmp_path / "old.pt", "--corpus", tmp_path / "french", "-o", tmp_path / "m.pt")
     assert {"to: fr", "directions: en-fr, en-de"} <= set(mnmt("info", tmp_path / "m.pt").lines)
+
+
+def test_init_of_a_photo_model_goes_on_with_text_alone_and_still_looks(mnmt, world, toy_model, in_domain, tmp_path):
+    command = "train", "--init", toy_model, *in_domain[:2], *sets("epochs=1", "learning_rate=0.003")
+    assert "its photos are not used" in mnmt(*command, "-o", tmp_path / "m.pt").err
+    before, after = load_native(toy_model), load_native(tmp_path / "m.pt")
+    assert (after.history["lines_with_photo"], after.detector, after.needs_photo) == (0, before.detector, False)
+    assert "Vogel" in mnmt("translate", "--ckpt", tmp_path / "m.pt", stdin="A dog sleeps.").out
+    photos = "--regions", world / "regions", "--image-list", world / "test.images"
+    outputs = mnmt("translate", "--ckpt", tmp_path / "m.pt", *photos, "-i", world / "test.en").lines
+    assert np.mean(np.array(outputs) == [line.replace("Hund", "Vogel") for line in world.lines("test.de")]) > 0.9
+
+
+def test_init_multi30k_goes_on_with_text_alone(mnmt, refused, tmp_path):
+    sides = "--source", write(tmp_path / "en", ["A dog runs."] * 20)
+    sides += "--target", write(tmp_path / "de", ["Ein Köter rennt."] * 20)
+    mnmt("prepare", *sides, "--from", "en", "--to", "de", "-o", tmp_path / "c")
+    schedule = sets("epochs=5", "batch_lines=4", "warmup_steps=0", "copy_rate=0", "average_decay=0")
+    command = "train", "--init", "multi30k", "--corpus", tmp_path / "c", *schedule, "-o", tmp_path / "m.pt"
+    assert "--wra would be ignored" in refused(*command, "--wra", tmp_path / "en", code=2)
+    assert "note" not in mnmt(*command).err
+    before, after = (mnmt("translate", "--ckpt", one, stdin="A dog runs.") for one in ("multi30k", tmp_path / "m.pt"))
+    assert "Hund" in before.out and after.lines == ["Ein Köter rennt."]
 
 
 def test_init_starts_from_the_weights(mnmt, toy_model, in_domain, tmp_path):

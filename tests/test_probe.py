@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from toy import COLOURS, sets, write
 
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoints.loading import load_native
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
 from mnmt_cli.probing.statistics import derangement, stands_out
 from mnmt_cli.probing.words import built_in_masking, count_right, keyed_masking
@@ -110,7 +110,7 @@ def test_a_commute_folder_with_its_images_beside_it_is_detected_once(mnmt, tmp_p
     files = {"src.en": ["A dog."] * 20, "correct.de": readings, "incorrect.de": readings[::-1]}
     for name, lines in (files | {"img.order": [f"{number}.jpg" for number in range(20)]}).items():
         write(tmp_path / "en-de" / name, lines)
-    command = "probe", "--contrastive", tmp_path / "en-de", "--cache-dir", tmp_path / "cache"
+    command = "probe", "--ckpt", "multi30k", "--contrastive", tmp_path / "en-de", "--cache-dir", tmp_path / "cache"
     first = mnmt(*command).out
     monkeypatch.delattr("mnmt_cli.translation.region_sources.matching_detector")
     assert "50.0% of 20 lines" in first and mnmt(*command).out == first
@@ -162,7 +162,7 @@ def test_checkpoints_of_one_corpus_translate_as_an_ensemble(mnmt, refused, world
     alone, twice, mixed = scores(toy_model), scores(toy_model, toy_model), scores(blind_model, toy_model)
     assert alone[0] == twice[0] and twice[1] == pytest.approx(alone[1], abs=1e-3)
     assert np.mean(np.array(mixed[0]) == alone[0]) > 0.9 and (mixed[1] < alone[1]).all()
-    other = Checkpoint.load(toy_model)
+    other = load_native(toy_model)
     replace(other, detector=replace(other.detector, name="other")).save(tmp_path / "other.pt")
     assert "different detectors" in refused("translate", "--ckpt", toy_model, "--ckpt", tmp_path / "other.pt", code=2)
     replace(other, languages=replace(other.languages, bpe_codes="#version: 0.2\na b\n")).save(tmp_path / "other.pt")

@@ -15,7 +15,7 @@ from mnmt_cli.errors import DataError
 from mnmt_cli.formats import json_lines, tsv
 from mnmt_cli.formats.json_lines import JsonLines
 from mnmt_cli.formats.record_photos import PhotoOptions, RecordPairing
-from mnmt_cli.formats.records import Candidate, Fields, Row
+from mnmt_cli.formats.records import Answer, Candidate, Fields, Row
 from mnmt_cli.formats.tsv import Tsv
 
 DOG = "A dog sleeps."
@@ -222,7 +222,7 @@ def test_a_record_has_a_limit_however_many_lines_it_takes(read, monkeypatch):
 
 @pytest.mark.parametrize(("caption", "text", "cell"), [(" =1+1", "=1+1", " =1+1"), ("-5", "-5", "-5")])
 def test_a_translation_is_no_formula_unless_its_caption_is(caption, text, cell):
-    assert Tsv(Fields()).write(Row(1, caption, raw="row"), [Candidate(text, None)]) == f"row\t{cell}"
+    assert Tsv(Fields()).write(Row(1, caption, raw="row"), Answer([Candidate(text, None)])) == f"row\t{cell}"
 
 
 @given(st.lists(st.tuples(TEXT, TEXT), max_size=5), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), TEXT)
@@ -235,7 +235,7 @@ def test_what_a_spreadsheet_writes_is_read_and_reads_back(read, pairs, quoting, 
     except DataError:
         assert any("\t" in cell and "\n" in cell for pair in pairs for cell in pair)  # it can pass for plain rows
         return
-    written = "\n".join(form.write(row, [Candidate(translation, None)]) for row in rows)
+    written = "\n".join(form.write(row, Answer([Candidate(translation, None)])) for row in rows)
     assert [row.text for row in rows] == [text for text, _ in pairs]
     assert list(csv.reader(io.StringIO(written), csv.excel_tab)) == [[*row, translation] for row in table[1:]]
 

@@ -21,7 +21,7 @@ from mnmt_cli.formats.region_cache import RegionCache, entry_key
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.translation import region_sources
 from mnmt_cli.translation.region_sources import DetectedRegions
-from mnmt_cli.vision import owlvit
+from mnmt_cli.vision import fast_vit, owlvit
 from mnmt_cli.vision.detectors import Weights
 
 DOGS = "A dog sleeps.\n" * 4
@@ -46,7 +46,8 @@ def test_a_second_run_loads_no_detector_decodes_no_photo_and_neither_needs_a_net
     asked = []
     for owner, name in ((socket, "getaddrinfo"), (socket.socket, "connect")):
         monkeypatch.setattr(owner, name, lambda *address: asked.append(address))
-    command = "translate", "--image", sample_photo(*SAMPLES[2][:2]), "--cache-dir", tmp_path, "--trace"
+    photo = sample_photo(*SAMPLES[2][:2])
+    command = "translate", "--ckpt", "multi30k", "--image", photo, "--cache-dir", tmp_path, "--trace"
     first = mnmt(*command, tmp_path / "first", stdin="A flower.", terminal=False)
     monkeypatch.delattr(region_sources, "matching_detector")
     monkeypatch.delattr(Photo, "load")
@@ -65,7 +66,7 @@ def test_it_goes_by_content(mnmt, command, detector, tmp_path):
 
 
 def test_it_goes_by_detector_and_arithmetic(detector, tmp_path, monkeypatch):
-    monkeypatch.setattr(owlvit, "has_fast_int8", lambda device: True)
+    monkeypatch.setattr(fast_vit, "has_fast_int8", lambda device: True)
     paint(tmp_path / "a.png", "roter")
     spec = replace(DETECTOR, name="owlvit")
     for one, fast in [(spec, True), (spec, False), (replace(spec, objects=["cat"]), True)] * 2:

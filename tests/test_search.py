@@ -4,14 +4,14 @@ from itertools import product
 import pytest
 import torch
 
+from mnmt_cli.backends.members import Member
 from mnmt_cli.batching import collate_sources, collate_targets
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoints.loading import load_native
 from mnmt_cli.core.scores import FullScores
-from mnmt_cli.search.beam import beam_search, n_best_search
 from mnmt_cli.formats.regions import RegionStore
-from mnmt_cli.text.vocabulary import CONTROLS, END, START
 from mnmt_cli.search.batches import search_lines
-from mnmt_cli.translation.members import Member
+from mnmt_cli.search.beam import Rules, beam_search, n_best_search
+from mnmt_cli.text.vocabulary import CONTROLS, END, START
 
 WORDS, OUTPUTS = (3, len(CONTROLS), len(CONTROLS) + 1), len(CONTROLS) + 2
 
@@ -44,7 +44,7 @@ def search(limits, beam, also_banned=None, method=beam_search):
     banned = torch.tensor([[token not in (END, *WORDS) for token in range(len(CONTROLS))]]).repeat(len(limits), 1)
     if also_banned is not None:
         banned[also_banned, 3] = True
-    return method(Stub(range(len(limits))), torch.tensor(limits), banned, beam)
+    return method(Stub(range(len(limits))), Rules(START, END, torch.tensor(limits), banned), beam)
 
 
 def test_a_wide_beam_equals_exhaustive_search():
@@ -81,7 +81,7 @@ def test_a_beam_of_one_is_greedy():
 @torch.no_grad()
 @pytest.mark.parametrize("guidance", [0.0, 0.6, 1.5])
 def test_guided_search_scores_are_the_formula_s_over_forced_passes(world, toy_model, guidance):
-    checkpoint, cpu = Checkpoint.load(toy_model), torch.device("cpu")
+    checkpoint, cpu = load_native(toy_model), torch.device("cpu")
     member, store = Member(checkpoint.with_guidance(guidance), cpu, None), RegionStore(world / "regions")
     model, pieces = member.model, checkpoint.languages.text().encode("A dog waits here.")[0].pieces
     lines = [member.line(pieces, regions) for regions in (None, store["test0.jpg"], store["test1.jpg"])]

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 import torch
 from runs import accuracy, same_weights, stop_after
-from toy import sets, write
+from toy import NATIVE_PRESETS, sets, write
 
 from mnmt_cli import runtime
-from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.config import load_config, preset_names
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.config import load_config
 from mnmt_cli.corpus.folder import Pair
 from mnmt_cli.streams import exclusive
 from mnmt_cli.text.vocabulary import CONTROLS, COPIES, HIDDEN
@@ -26,9 +26,10 @@ from mnmt_cli.training.examples import choose_copies, hideable_spans, vary
 from mnmt_cli.training.feeding import Feeder
 from mnmt_cli.training.group import Group
 from mnmt_cli.training.learner import Learner
+from mnmt_cli.training.native_task import NativeTask
 
 ABLATIONS = product(("soft", "hard"), ("rnn", "trans"), ("w2r", "r2w", "both"), ("concat", "sum", "multiply"))
-VARIANTS = [(name,) for name in preset_names()] + [
+VARIANTS = [(name,) for name in NATIVE_PRESETS] + [
     (f"w2r-{alignment}-{body}", f"direction={direction}", f"fusion={fusion}")
     for alignment, body, direction, fusion in ABLATIONS
     if (direction, fusion) != ("w2r", "concat")
@@ -130,25 +131,28 @@ def test_a_second_copy_of_a_run_is_refused(refused, world, tmp_path):
 def test_early_stopping_keeps_the_best_epoch(mnmt, world, tmp_path, monkeypatch, metric):
     scores, seen = iter([10.0, 30.0, 20.0, 25.0, 99.0]), []
 
-    def scripted(model, data):
-        seen.append(model.embedding.weight.clone())
+    def scripted(translated, stop_metric):
         return {"bleu": {"en-de": 50.0 - len(seen)}, metric: {"en-de": next(scores)}}
 
-    monkeypatch.setattr(run, "validation_scores", scripted)
+    def remember(task, model):
+        seen.append(model.embedding.weight.clone())
+
+    monkeypatch.setattr(NativeTask, "validation_translations", remember)
+    monkeypatch.setattr(run, "score_translations", scripted)
     mnmt(
         "train", *world.training_options("text"), *sets("patience=2", f"stop_metric={metric}"), "-o", tmp_path / "m.pt"
     )
     assert len(seen) == 4
-    assert torch.equal(Checkpoint.load(tmp_path / "m.pt").weights["embedding.weight"], seen[1])
+    assert torch.equal(load_native(tmp_path / "m.pt").weights["embedding.weight"], seen[1])
 
 
 def test_the_average_trails_the_weights(world):
     config = load_config("small-text", None, ["width=16", "layers=1", "average_decay=0.1", "warmup_steps=0"])
-    data = TrainingData(config, world / "corpus", None, None)
-    model = Checkpoint(config, data.languages, None, None, False, {}, {}).new_model()
+    task = NativeTask(config, TrainingData(config, world / "corpus", None, None))
+    model = task.new_model()
     group, before = Group(torch.device("cpu")), model.embedding.weight.detach().clone()
-    one = Learner(model, config.training, group, torch.float32)
-    (parts,) = Feeder(data.train, 1, group, 1)([data.train.entries[:1]], 0)
+    one = Learner(model, task.objective(model, torch.float32), config, group, torch.float32)
+    (parts,) = Feeder(task, 1, group, 1)([task.entries[:1]], 0)
     one.update(parts, step=50, share_done=0)
     assert not torch.equal(before, model.embedding.weight)
     torch.testing.assert_close(one.average.embedding.weight, 0.1 * before + 0.9 * model.embedding.weight)
@@ -159,7 +163,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(mnmt, refused, world, tmp_path,
     assert "not finite" in refused(*command, *sets("learning_rate=1e30"), code=1)
     monkeypatch.setattr(learner, "learning_rate", lambda config, step, share_done: 0.01 if step < 20 else 1e30)
     assert "m.pt.best" in mnmt(*command, code=1).err
-    assert Checkpoint.load(tmp_path / "m.pt.best").history["best_epoch"] == 1
+    assert load_native(tmp_path / "m.pt.best").history["best_epoch"] == 1
     assert not (tmp_path / "m.pt").exists()
 
 
@@ -185,6 +189,8 @@ def test_a_model_that_always_saw_a_photo_needs_one(mnmt, refused, world, tmp_pat
     mnmt(*command, "-o", tmp_path / "always.pt")
     mnmt(*command, *sets("photo_dropout=0.2"), "-o", tmp_path / "mostly.pt")
     assert "give --images" in refused("translate", "--ckpt", tmp_path / "always.pt", stdin="A dog.", code=2)
+    on_text_alone = "train", "--init", tmp_path / "always.pt", "--corpus", world / "corpus", "-o", tmp_path / "m.pt"
+    assert "needs --regions" in refused(*on_text_alone, code=2)
     assert len(mnmt("translate", "--ckpt", tmp_path / "mostly.pt", stdin="A dog.").lines) == 1
 
 
@@ -231,7 +237,7 @@ def test_a_text_only_model_has_the_same_words_hidden_as_one_with_photos(world):
 
 def test_validating_less_often_changes_no_weight_and_resumes(mnmt, world, tmp_path, monkeypatch):
     rising = count(1.0)
-    monkeypatch.setattr(run, "validation_scores", lambda model, data: {"bleu": {"en-de": next(rising)}})
+    monkeypatch.setattr(run, "score_translations", lambda translated, metric: {"bleu": {"en-de": next(rising)}})
     command = ["train", *world.training_options("hard"), *sets("epochs=5", "r_drop=2")]
     mnmt(*command, "-o", tmp_path / "every.pt")
     command += [*sets("validate_every=3"), "-o", tmp_path / "m.pt"]
@@ -240,5 +246,5 @@ def test_validating_less_often_changes_no_weight_and_resumes(mnmt, world, tmp_pa
         mnmt(*command, code=143)
     mnmt(*command)
     assert same_weights(tmp_path / "every.pt", tmp_path / "m.pt")
-    assert [epoch["epoch"] for epoch in Checkpoint.load(tmp_path / "m.pt").history["epochs"]] == [3, 5]
+    assert [epoch["epoch"] for epoch in load_native(tmp_path / "m.pt").history["epochs"]] == [3, 5]
     assert json.loads(mnmt("info", tmp_path / "m.pt", "--json").out)["training"]["epochs"] == 5

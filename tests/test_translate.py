@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from jobs import start
 from toy import COLOURS, sets, write
 
-from mnmt_cli.checkpoint import Checkpoint
+from mnmt_cli.checkpoints.loading import load_native
 from mnmt_cli.translation import chunks
 
 
@@ -35,7 +35,7 @@ def test_blank_lines_stay_and_photos_do_not_shift(mnmt, with_regions, world, mon
 
 
 def test_guidance_is_the_checkpoint_s_unless_given(mnmt, with_regions, world, toy_model, tmp_path):
-    Checkpoint.load(toy_model).with_guidance(0).save(tmp_path / "blind.pt")
+    load_native(toy_model).with_guidance(0).save(tmp_path / "blind.pt")
     seeing = *with_regions, "-i", world / "test.en"
     blind = *seeing[:2], tmp_path / "blind.pt", *seeing[3:]
     assert mnmt(*blind, "--guidance", 1).out == mnmt(*seeing).out != mnmt(*seeing, "--guidance", 0).out

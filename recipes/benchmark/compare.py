@@ -22,9 +22,9 @@ from typing import Any
 import torch
 from detection import Detectors
 from inputs import MNMT, TEST, mnmt, prepare_inputs
-from mnmt_cli.checkpoint import Checkpoint
 
 from mnmt_cli import runtime
+from mnmt_cli.checkpoints.loading import load_native
 from mnmt_cli.corpus.folder import TRAIN, Corpus
 
 HERE, ROUNDS = Path(__file__).resolve().parent, 3
@@ -110,7 +110,7 @@ def peak_gflops(dtype: torch.dtype) -> float:
 
 def flops_per_token() -> float:
     """Of the weights' products, forward and backward, for each target token. Padding and attention do not count."""
-    checkpoint, pairs = Checkpoint.load(Path("m.pt")), list(Corpus(Path("corpus")).pairs(TRAIN))
+    checkpoint, pairs = load_native(Path("m.pt")), list(Corpus(Path("corpus")).pairs(TRAIN))
     sources = sum(len(pair.source) + 1 for pair in pairs) / sum(len(pair.target) + 1 for pair in pairs)
     layers = sum(
         weight.numel() * (sources if name.startswith("encoder") or ".key_value." in name else 1)
@@ -140,7 +140,7 @@ def compare(peers: Path) -> dict[str, Any]:
         "mnmt_detect": detectors.ours,
         "import_torch_seconds": lambda: seconds(sys.executable, "-c", "import torch"),
         "help_seconds": lambda: seconds(MNMT, "--help"),
-        "one_line_seconds": lambda: seconds(MNMT, "translate"),
+        "one_line_seconds": lambda: seconds(MNMT, "translate", "--ckpt", "multi30k", "--no-checks"),
     }
     rounds: list[dict[str, float]] = []
     for number in range(1, ROUNDS + 1):

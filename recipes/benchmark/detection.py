@@ -5,9 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from transformers import OwlViTForObjectDetection, OwlViTImageProcessor
 
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.vision.detectors import Weights, matching_detector
@@ -20,7 +21,7 @@ BATCH = 4
 
 class Detectors:
     def __init__(self) -> None:
-        spec = Checkpoint.load(BUNDLED).detector
+        spec = load_native(BUNDLED[MULTI30K]).detector
         assert spec
         self._ours = matching_detector(spec, Weights(), torch.device("cpu"), fast=True)
         self._plain = OwlViTForObjectDetection.from_pretrained(download()).eval()

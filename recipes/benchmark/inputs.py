@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
+from mnmt_cli.checkpoints.native import NativeCheckpoint
 from mnmt_cli.corpus.folder import Corpus
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.store_writer import extend_store
@@ -25,8 +27,8 @@ def mnmt(*arguments: object) -> None:
 
 
 def prepare_inputs(multi30k: Path, work: Path) -> None:
-    """A third of the training lines, with the whole set's vocabulary, and the bundled model's pieces of test2016."""
-    corpus, bundled = work / "corpus", Checkpoint.load(BUNDLED)
+    """A third of the training lines, with the whole set's vocabulary, and test2016 in the model multi30k's pieces."""
+    corpus, bundled = work / "corpus", load_native(BUNDLED[MULTI30K])
     mnmt("prepare", "--multi30k", multi30k, "--from", "en", "--to", "de", "-o", corpus)
     for split, every in (("train", 3), ("val", 50)):
         for path in Corpus(corpus).files(split):
@@ -47,7 +49,7 @@ def prepare_inputs(multi30k: Path, work: Path) -> None:
     _export_default_direction(work / "plain.pt", bundled)
 
 
-def _export_default_direction(path: Path, bundled: Checkpoint) -> None:
+def _export_default_direction(path: Path, bundled: NativeCheckpoint) -> None:
     """For CTranslate2, which gets the same short output layer. The last source row is the target language's tag."""
     text, table = bundled.languages.text(), bundled.weights["embedding.weight"]
     sources, target = [*CONTROLS, *text.source_pieces], text.vocabulary.target
@@ -57,8 +59,8 @@ def _export_default_direction(path: Path, bundled: Checkpoint) -> None:
     torch.save({"config": bundled.config.settings(), "weights": bundled.weights | tables, **pieces}, path)
 
 
-def _generate_regions(work: Path, bundled: Checkpoint) -> None:
-    """Random concepts, and features with the statistics that the bundled model expects."""
+def _generate_regions(work: Path, bundled: NativeCheckpoint) -> None:
+    """Random concepts, and features with the statistics that the model multi30k expects."""
     detector, random = bundled.detector, np.random.default_rng(0)
     assert detector
     mean, deviation = (bundled.weights[f"regions.{name}"].numpy() for name in ("mean", "deviation"))

@@ -1,4 +1,4 @@
-"""mnmt's side of the translation benchmark: the bundled model at beam 5, from pieces to pieces.
+"""mnmt's side of the translation benchmark: the model multi30k at beam 5, from pieces to pieces.
 
 Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
 """
@@ -6,11 +6,12 @@ Usage: python mnmt_side.py [REGION_STORE IMAGE_LIST] < pieces.txt
 import sys
 from pathlib import Path
 
-from mnmt_cli.checkpoint import BUNDLED, Checkpoint
 from passes import best_pass
 
 from mnmt_cli import runtime
 from mnmt_cli.batching import SourceLine
+from mnmt_cli.checkpoints.loading import load_native
+from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.search.batches import search_lines
 from mnmt_cli.streams import read_lines
@@ -18,7 +19,7 @@ from mnmt_cli.wra.aligner import Aligner
 
 
 def main(regions: Path | None = None, image_list: Path | None = None) -> None:
-    checkpoint, lines = Checkpoint.load(BUNDLED).with_guidance(1), [line.split() for line in sys.stdin]
+    checkpoint, lines = load_native(BUNDLED[MULTI30K]).with_guidance(1), [line.split() for line in sys.stdin]
     assert checkpoint.vectors
     model, vocabulary = checkpoint.model(runtime.start("cpu", None)), checkpoint.languages.text().vocabulary
     align, store = Aligner(checkpoint.vectors, checkpoint.languages), RegionStore(regions) if regions else None

@@ -34,7 +34,7 @@ def costs(multi30k: Path, times: int) -> dict[str, dict[str, float]]:
     write_lines(Path("captions"), islice(read_lines(Path("en")), 1000 * times))
     corpus, settings = f"corpus-{times}", [part for setting in TINY for part in ("--set", setting)]
     return {
-        "translate": cost("translate", "-i", "captions", "-o", "translations"),
+        "translate": cost("translate", "--ckpt", "multi30k", "--no-checks", "-i", "captions", "-o", "translations"),
         "prepare": cost("prepare", "--source", "en", "--target", "de", "--from", "en", "--to", "de", "-o", corpus),
         "train": cost("train", "--preset", "small-text", *settings, "--corpus", corpus, "-o", f"{times}.pt"),
     }

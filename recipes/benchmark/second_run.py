@@ -33,7 +33,8 @@ def main(captions: Path, names: Path, photos: Path, lines: int) -> None:
         work = Path(folder)
         for name, column in zip(("captions", "names"), zip(*pairs, strict=True), strict=True):
             write_lines(work / name, column)
-        job = "-i", work / "captions", "--images", photos, "--image-list", work / "names", "--cache-dir", work
+        inputs = "-i", work / "captions", "--images", photos, "--image-list", work / "names"
+        job = "--ckpt", "multi30k", "--no-checks", *inputs, "--cache-dir", work
         first, second = (cost(*job, "-o", work / output) for output in ("first", "second"))
         if (work / "first").read_bytes() != (work / "second").read_bytes():
             sys.exit("the two runs wrote different translations")

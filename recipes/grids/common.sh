@@ -107,7 +107,7 @@ cell() {
         local run=$work/$name.$seed steps=''
         for split in "${tests[@]}"; do
             photos=(${store:+--regions "$store" --image-list "$corpus/$split.images"})
-            step "$run.$split.txt" mnmt translate --ckpt "$run.pt" --from en --to "$language" \
+            step "$run.$split.txt" mnmt translate --ckpt "$run.pt" --no-checks --from en --to "$language" \
                 -i "$multi30k/raw/$split.en.gz" ${photos[@]+"${photos[@]}"}
             measuring "$language" "$split"
             step "$run.$split.json" mnmt score "${measure[@]}" --name "$name" -i "$run.$split.txt"

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 from shells import readme_commands
 
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
@@ -46,7 +47,11 @@ def test_an_installed_package_translates_numbered_photos(folder, source):
         shutil.copy(sample_photo(package, name), folder / f"dir/{number}.jpg")
     mnmt, english = folder / "venv/bin/mnmt", "".join(f"{caption}\n" for _, _, caption in SAMPLES)
 
-    lines = run(mnmt, "translate", "--to", "de", "--images", "dir", cwd=folder, text=english).splitlines()
+    assert "Hund" in run(mnmt, "translate", cwd=folder, text="A dog runs.\n")
+    with_photo = "translate", "--image", "dir/1.jpg"  # needs SigLIP, and the bundled list of senses
+    assert "Hund" in run(mnmt, *with_photo, cwd=folder, text="A dog looks at a crane.\n")
+
+    lines = run(mnmt, "translate", "--ckpt", "multi30k", "--images", "dir", cwd=folder, text=english).splitlines()
     assert all(word in line for word, line in zip(("Frau", "Gebäude", "Blume"), lines, strict=True))
 
     for name, text in (("en", english), ("de", "\n".join(lines) + "\n"), ("list", "1.jpg\n2.jpg\n3.jpg\n")):
@@ -58,7 +63,8 @@ def test_an_installed_package_translates_numbered_photos(folder, source):
         "train --corpus corpus --regions regions --wra wra --set batch_tokens=200 --set warmup_steps=10 -o m.pt",
     ):
         run(mnmt, *command.split(), cwd=folder)
-    assert run(mnmt, "translate", "--ckpt", "m.pt", "--images", "dir", cwd=folder, text=english).splitlines() == lines
+    learned = run(mnmt, "translate", "--ckpt", "m.pt", "--no-checks", "--images", "dir", cwd=folder, text=english)
+    assert learned.splitlines() == lines
 
 
 def test_the_readmes_make_commands_work_in_a_fresh_clone(folder):
@@ -76,7 +82,8 @@ def test_the_readmes_make_commands_work_in_a_fresh_clone(folder):
     Path(f"{stage}{prefix}").rename(prefix)
     clone.rename(folder / "moved")
     (folder / "typer.py").write_text("raise SystemExit('the working folder was imported from')")
-    as_cron = "env", "-i", f"HOME={folder}", f"PATH={prefix}/bin:/usr/bin:/bin"
+    caches = f"HF_HUB_CACHE={HF_HUB_CACHE}", f"MNMT_CACHE_DIR={os.environ['MNMT_CACHE_DIR']}"  # no second download
+    as_cron = "env", "-i", f"HOME={folder}", f"PATH={prefix}/bin:/usr/bin:/bin", *caches
     assert "Hund" in run(*as_cron, "mnmt", "translate", "--to", "de", cwd=folder, text="A dog runs.\n")
     assert "--images" in run(*as_cron, "man", "mnmt-translate", cwd=folder)
     run("make", "uninstall", f"PREFIX={prefix}", cwd=folder / "moved")

@@ -16,7 +16,8 @@ from runs import same_weights
 from toy import sets, write
 
 from mnmt_cli.app import main
-from mnmt_cli.checkpoint import Checkpoint, load_tensors
+from mnmt_cli.checkpoints.files import load_tensors
+from mnmt_cli.checkpoints.loading import load_native
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.training import run
 from mnmt_cli.training.files import RESUME_FORMAT
@@ -24,7 +25,9 @@ from mnmt_cli.training.files import RESUME_FORMAT
 pytestmark = pytest.mark.slow
 KILLS = 20
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["torch._dynamo", "torchvision", "sacrebleu", "mnmt_cli.app", "mnmt_cli.training.run"])
+FORKS.set_forkserver_preload(
+    ["torch._dynamo", "torchvision", "sacrebleu", "mnmt_cli.app", "mnmt_cli.training.inputs", "mnmt_cli.training.run"]
+)
 
 
 def command(arguments):
@@ -86,7 +89,7 @@ def test_train(world, tmp_path):
     for _ in killed_runs(arguments, output, seconds):
         assert not output.exists() or same_weights(output, whole)
         for path in output.parent.glob("m.pt.best"):
-            Checkpoint.load(path)
+            load_native(path)
         for path in output.parent.glob("m.pt.resume"):
             resumed += load_tensors(path, RESUME_FORMAT)["position"]["step"] > 0
         for path in output.parent.glob("m.pt.metrics.jsonl"):

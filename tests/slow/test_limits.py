@@ -73,7 +73,7 @@ def extract():
 @pytest.mark.parametrize(
     "command",
     [
-        "translate -i long.gz",
+        "translate --ckpt multi30k -i long.gz",
         "prepare --source long.gz --target short --from en --to de -o corpus",
         "prepare --source short --target short --image-list long.gz --from en --to de -o corpus",
         "score -i short --ref long.gz",

@@ -1,4 +1,4 @@
-"""Every preset at its paper's size, and the recipes at toy size."""
+"""Every native preset at its paper's size, and the recipes at toy size."""
 
 import json
 import os
@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from latex import compile_latex
-from toy import sets, write
+from toy import NATIVE_PRESETS, sets, write
 
-from mnmt_cli.checkpoint import Checkpoint
-from mnmt_cli.config import preset_names
+from mnmt_cli.checkpoints.loading import load_native
 from mnmt_cli.formats.regions import DetectorSpec, Regions
 from mnmt_cli.formats.store_writer import extend_store
 from mnmt_cli.streams import read_lines, write_lines
@@ -48,15 +47,15 @@ def multi30k(mnmt, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("preset", preset_names())
+@pytest.mark.parametrize("preset", NATIVE_PRESETS)
 def test_a_preset_at_full_size_takes_steps_and_translates(mnmt, world, multi30k, tmp_path, preset):
     needs_regions, needs_alignment = world.image_inputs(preset)
     regions = ["--regions", multi30k / ("grid" if preset.startswith("ga-") else "regions")] * bool(needs_regions)
     inputs = "--corpus", multi30k / "corpus", *regions, *["--wra", multi30k / "wra"] * bool(needs_alignment)
     mnmt("train", "--preset", preset, *inputs, *sets("epochs=1", "batch_lines=8"), "-o", tmp_path / "m.pt")
-    assert Checkpoint.load(tmp_path / "m.pt").history["epochs"][0]["step"] == 3
+    assert load_native(tmp_path / "m.pt").history["epochs"][0]["step"] == 3
     photo = [*regions, "--image", "0.jpg"] * bool(regions)
-    assert mnmt("translate", "--ckpt", tmp_path / "m.pt", *photo, stdin="A dog runs.").lines[0]
+    assert mnmt("translate", "--ckpt", tmp_path / "m.pt", *photo, "--no-checks", stdin="A dog runs.").lines[0]
     (tmp_path / "m.pt").unlink()
 
 
@@ -113,4 +112,4 @@ def test_back_translation(recipe, tmp_path):
     run = recipe("back-translation.sh", german, tmp_path / "work", *TOY)
     assert run.returncode == 0, run.stderr
     assert len(list(read_lines(tmp_path / "work/mixed/train.src"))) == SPLITS["train"] + 2
-    assert "init" in Checkpoint.load(tmp_path / "work/final.pt").history["inputs"]
+    assert "init" in load_native(tmp_path / "work/final.pt").history["inputs"]

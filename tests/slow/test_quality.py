@@ -34,14 +34,14 @@ def test_the_detector_covers_the_boxes_that_people_drew(data, validation_regions
     assert figures["soft_last_word"] > figures["most_confident_region"]
 
 
-def test_the_bundled_model_reads_hidden_colours_from_the_photo(data, validation_regions):
+def test_multi30k_reads_hidden_colours_from_the_photo(data, validation_regions):
     command = RECIPES / "probe-entities.sh", data / "entities/val.jsonl", "--regions", validation_regions, "--json"
     colours = json.loads(subprocess.check_output(command, env=WITH_MNMT))["colour"]
     assert colours["right"] > colours["shuffled"] + 25 and colours["p"] < 0.001
 
 
 @pytest.mark.parametrize(("language", "least"), [("de", 41), ("fr", 61.5)])
-def test_the_bundled_model_s_bleu_from_photos(mnmt, data, tmp_path_factory, language, least):
+def test_multi30k_s_bleu_from_photos(mnmt, data, tmp_path_factory, language, least):
     names = read_lines(data / "multi30k/image_splits/test_2016_flickr.txt")
     listed = "".join(f"{name if (data / 'photos' / name).exists() else ''}\n" for name in names)
     english, wanted = (data / f"multi30k/raw/test_2016_flickr.{side}.gz" for side in ("en", language))
@@ -53,7 +53,9 @@ def test_the_bundled_model_s_bleu_from_photos(mnmt, data, tmp_path_factory, lang
         "--cache-dir",
         tmp_path_factory.getbasetemp() / "test2016",
     )
-    output = mnmt("translate", "--to", language, *photos, "-i", english, stdin=listed).out
+    output = mnmt(
+        "translate", "--ckpt", "multi30k", "--no-checks", "--to", language, *photos, "-i", english, stdin=listed
+    ).out
     scores = mnmt("score", "--ref", wanted, "--lang", language, "--protocol", "multi30k", "--json", stdin=output)
     assert json.loads(scores.out)["bleu"]["score"] >= least
 
@@ -70,4 +72,4 @@ def test_the_recipes_run_on_a_slice_of_multi30k(mnmt, data, tmp_path):
         assert "en-fr 2017 BLEU" in table[0] and "en-de 2016, illustrated BLEU | vs no-photo" in table[0]
         assert [row.split()[1] for row in table[2:5]] == ["no-photo", "right-photo", "wrong-photo"]
     french = "translate", "--ckpt", work / "tuned/fr.pt", "-i", inputs[0] / "raw/test_2017_flickr.en.gz"
-    assert mnmt(*french).lines == list(read_lines(work / "tuned/scores/test_2017_flickr.fr.no-photo"))
+    assert mnmt(*french, "--no-checks").lines == list(read_lines(work / "tuned/scores/test_2017_flickr.fr.no-photo"))

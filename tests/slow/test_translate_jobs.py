@@ -36,7 +36,7 @@ def run_job(arguments, piped):
 
 
 def test_twenty_kills_each_end_with_the_uninterrupted_bytes(tmp_path):
-    """With the bundled model and its detector; from a file and a pipe; with the cache empty, full and off."""
+    """With multi30k and its detector; from a file and a pipe; with the cache empty, full and off."""
     owlvit.download()
     random, out, cache = Random(0), tmp_path / "out", tmp_path / "cache"
     for number, (package, name, _) in enumerate([*SAMPLES, SAMPLES[0]]):
@@ -46,12 +46,11 @@ def test_twenty_kills_each_end_with_the_uninterrupted_bytes(tmp_path):
         {"text": f"{who} {where} at gate {n}.", "image": f"{i // 16}.jpg"} for i, (who, where, n) in enumerate(words)
     ]
     (tmp_path / "in").write_text(text := "".join(f"{json.dumps(record)}\n" for record in records))
-    job = "translate", "--format", "jsonl", "--scores", "--images", tmp_path, "--cache-dir", cache
-    job = *job, "-o", out / "de.gz", "--trace", out / "trace"
+    job = "translate", "--ckpt", "multi30k", "--no-checks", "--format", "jsonl", "--scores", "--images", tmp_path
+    job = *job, "--cache-dir", cache, "-o", out / "de.gz", "--trace", out / "trace"
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["pytest", "sacremoses", "mnmt_cli.translation.job", "transformers.models.owlvit.modeling_owlvit"]
-    )
+    own = "mnmt_cli.translation.assembly", "mnmt_cli.translation.job"
+    context.set_forkserver_preload(["pytest", "sacremoses", *own, "transformers.models.owlvit.modeling_owlvit"])
 
     def run(piped, cached, seconds=None):
         options = [] if piped else ["-i", tmp_path / "in"]
@@ -114,7 +113,7 @@ def test_a_hundred_thousand_lines_go_through_a_pipe_in_order_and_in_flat_memory(
     """Every line has a photo, a number and a word of its own, so that nothing can be remembered for free."""
     spelling = str.maketrans("0123456789", "dogbirfshl")
     (tmp_path / "list").write_text("".join(f"test{n % 60}.jpg\n" for n in range(100_000)))
-    options = "--ckpt", toy_model, "--regions", world / "regions", "--image-list", tmp_path / "list"
+    options = "--ckpt", toy_model, "--no-checks", "--regions", world / "regions", "--image-list", tmp_path / "list"
     with bare(tmp_path, *options) as process:
         feed(process, (f"A dog {str(n).translate(spelling)} sleeps. #{n}\n".encode() for n in range(100_000)))
         peaks = []
