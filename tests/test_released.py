@@ -43,3 +43,14 @@ def test_its_checkpoint_trains_on_and_its_key_tallies(mnmt, release, tmp_path):
     assert same_weights(tmp_path / "m.pt", release / "model.pt")
     for key in release.glob("*.key"):
         assert "de is better\t3\t100%" in mnmt("pairwise", "tally", release / "verdicts.csv", "--key", key).lines
+
+
+def test_its_corpus_trains_an_adapter_only_if_it_has_plain_text(mnmt, refused, release, tmp_path):
+    inputs = "--backbone", "google-t5/t5-small", "--corpus", release / "corpus"
+    command = "train", *inputs, *sets("epochs=1"), "-o", tmp_path / "m.pt"
+    if (release / "corpus/train.src.txt").exists():
+        mnmt(*command)
+        assert "kind: adapter" in mnmt("info", tmp_path / "m.pt").lines
+    else:
+        assert "run prepare again" in refused(*command)
+        assert not list(tmp_path.iterdir())
