@@ -30,9 +30,8 @@ class TrainingData:
         alignments: Path | None,
         initial: NativeCheckpoint | None = None,
     ) -> None:
-        if (
-            regions or not initial or initial.needs_photo
-        ):  # a model that can do without photos may go on with text alone
+        may_use_text_alone = initial is not None and not initial.needs_photo
+        if regions or not may_use_text_alone:
             _require("--regions", regions, config.model.uses_images)
         elif alignments:
             raise UsageError("--wra would be ignored without --regions")

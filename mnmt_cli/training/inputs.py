@@ -8,7 +8,7 @@ from mnmt_cli.checkpoints.adapter import AdapterCheckpoint
 from mnmt_cli.checkpoints.loading import Checkpoint
 from mnmt_cli.checkpoints.names import GENERAL
 from mnmt_cli.checkpoints.native import NativeCheckpoint
-from mnmt_cli.corpus.folder import Corpus
+from mnmt_cli.corpus.folder import TRAIN, Corpus
 from mnmt_cli.errors import UsageError
 from mnmt_cli.hints.glossary import read_glossary
 from mnmt_cli.pretrained.backbone import find_backbone, matching_backbone
@@ -46,6 +46,8 @@ def _native_task(config: Config, inputs: TrainingInputs, note: Callable[[str], N
     if data.store and data.store.detector.is_grid != (config.model.image == "grid"):
         kind = "a grid" if data.store.detector.is_grid else "regions"
         note(f"note: image is {config.model.image}, but {inputs.regions} holds {kind}")
+    if config.model.uses_images and not data.store and any(pair.image for pair in data.corpus.pairs(TRAIN)):
+        note(f"note: {inputs.corpus} trains as text alone; without --regions, its photos are not used")
     return NativeTask(config, data)
 
 
