@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
+from settled_traces import CRANE, CYCLIST, settled_trace
 from toy import write
 
 from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
@@ -65,6 +66,29 @@ def test_pointing_and_tabbing_light_a_word_s_regions_and_markup_is_text(mnmt, vi
     assert (page.locator("img").count(), page.locator("b").count(), page.title() != "1") == (1, 0, True)
     left, right = (section.bounding_box() for section in page.locator("section").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
+
+
+def test_a_settled_word_s_outline_and_bars_lie_where_its_numbers_say(mnmt, visit, tmp_path):
+    trace = settled_trace(CRANE, replace(CYCLIST, source=MARKUP, region=CRANE.region))
+    mnmt("visualize", "-o", tmp_path / "page.html", stdin=trace.to_json())
+    page = visit(tmp_path / "page.html")
+
+    def edges(selector):
+        boxes = (one.bounding_box() for one in page.locator(selector).all())
+        return [(box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"]) for box in boxes]
+
+    ((left, top, right, bottom),), (x1, y1, x2, y2) = edges("img"), trace.photo.boxes[CRANE.region]
+    width, height = right - left, bottom - top
+    expected = left + x1 * width, top + y1 * height, left + x2 * width, top + y2 * height
+    assert edges(".box")[0] == pytest.approx(expected, abs=1)
+    first, second = edges(".box span")  # of one region, yet neither hides the other
+    assert first[3] <= second[1] and page.locator(".box").all_inner_texts() == ["crane", MARKUP]
+    (bird, machine, *_), zero = edges(".bar"), edges(".zero")[0][0]
+    assert (bird[0], machine[2]) == pytest.approx((zero, zero), abs=1) and machine[0] > right
+    assert (bird[2] - zero) / (zero - machine[0]) == pytest.approx(3.1 / 1.1, rel=0.02)
+    page.locator(".word").nth(1).hover()
+    assert page.locator(".piece").nth(1).evaluate("piece => piece.style.getPropertyValue('--weight')") == "1.0"
+    assert page.locator(".box:visible").count() == 2 and page.locator("b").count() == 0
 
 
 def test_a_sheet_filled_in_the_browser_can_be_tallied(mnmt, visit, tmp_path):

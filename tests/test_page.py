@@ -1,28 +1,13 @@
 import base64
 import io
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import pytest
+from pages import MARKUP, Page
 from PIL import Image
 
 from mnmt_cli.formats.traces import Trace, TracedPhoto, TracedWord
 from mnmt_cli.versions import file_digest
-
-MARKUP = '"><script>alert(1)</script> {{ 1 + 1 }} &amp;'
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append({"tag": tag} | dict(attributes))
-
-    def handle_data(self, data):
-        self.texts.append(data)
 
 
 @pytest.fixture

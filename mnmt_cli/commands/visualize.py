@@ -37,13 +37,16 @@ def visualize(
     ] = None,
     line: Annotated[list[int] | None, Option(min=1, metavar="N", help="Draw only this line; repeatable.")] = None,
     word: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="In a figure, draw only this word; repeatable.")
+        list[str] | None, Option(metavar="TEXT", help="In a figure, draw only this word, or settled word; repeatable.")
     ] = None,
     name: Annotated[list[str] | None, Option(metavar="TEXT", help="A name for each input, in a comparison.")] = None,
     photo: Annotated[str | None, Option(metavar="NAME", help="The photo to draw from a region store.")] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="Where the photos are, if not where they were.")] = None,
 ) -> None:
-    """Draw attention, alignment, t-SNE maps or learning curves.
+    """Draw what photos settled, attention, t-SNE maps or curves.
+
+    For a trace from general, the default is each settled word's region beside the scores of its senses. For a native
+    model's trace, it is the regions that each word attends to.
 
     The output's suffix chooses PNG, SVG or PDF; anything else gets one offline HTML page. Several traces are drawn
     side by side.

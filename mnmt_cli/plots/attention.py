@@ -50,11 +50,11 @@ def region_figure(systems: Sequence[Shown]) -> Figure:
 def store_figure(photo: TracedPhoto, image: Image.Image) -> Figure:
     """A photo's regions. Those that the detector is unsure of are dashed and unnamed."""
     figure = new_figure(WIDTH * min(image.height / image.width, 1.3))
-    axes = _photo_axes(figure.add_subplot(), image)
+    axes = photo_axes(figure.add_subplot(), image)
     named = set()
     for rank, (box, concept, score) in enumerate(zip(photo.boxes, photo.concepts, photo.scores, strict=True)):
         colour, sure = RANK_COLOURS[rank % len(RANK_COLOURS)], score >= SURE_SCORE
-        _draw_box(axes, box, colour, sure, 1.2 if sure else 0.5)
+        draw_box(axes, box, colour, sure, 1.2 if sure else 0.5)
         if sure and (corner := (round(box[0] * 8), round(box[1] * 25))) not in named:
             named.add(corner)
             axes.text(
@@ -97,7 +97,7 @@ def alignment_figure(trace: Trace) -> Figure:
 
 
 def _draw_word(axes: Axes, word: TracedWord, photo: TracedPhoto, image: Image.Image) -> None:
-    _photo_axes(axes, image).set_title(
+    photo_axes(axes, image).set_title(
         textwrap.shorten(word.text, 30) if " " in word.text else word.text[:30], fontweight="bold"
     )
     if shape := grid_shape(photo):
@@ -107,7 +107,7 @@ def _draw_word(axes: Axes, word: TracedWord, photo: TracedPhoto, image: Image.Im
         axes.imshow(shade, extent=(0, 1, 1, 0), aspect=axes.get_aspect(), interpolation="bilinear")
         return
     looks = strongest_looks(word, photo)
-    boxes = [_draw_box(axes, look.box, RANK_COLOURS[n], look.sure, 2 if n == 0 else 1) for n, look in enumerate(looks)]
+    boxes = [draw_box(axes, look.box, RANK_COLOURS[n], look.sure, 2 if n == 0 else 1) for n, look in enumerate(looks)]
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "borderaxespad": 0.2, "borderpad": 0}
     legend = axes.legend(
         boxes,
@@ -122,14 +122,14 @@ def _draw_word(axes: Axes, word: TracedWord, photo: TracedPhoto, image: Image.Im
     axes.text(0, 1, "\n" * len(looks), va="top", fontsize=7)
 
 
-def _photo_axes(axes: Axes, image: Image.Image) -> Axes:
+def photo_axes(axes: Axes, image: Image.Image) -> Axes:
     axes.imshow(image, extent=(0, 1, 1, 0), aspect=image.height / image.width)
     axes.set(xlim=(0, 1), ylim=(1, 0))
     axes.set_axis_off()
     return axes
 
 
-def _draw_box(axes: Axes, box: Sequence[float], colour: str, sure: bool, thickness: float) -> Rectangle:
+def draw_box(axes: Axes, box: Sequence[float], colour: str, sure: bool, thickness: float) -> Rectangle:
     corner, width, height = (box[0], box[1]), box[2] - box[0], box[3] - box[1]
     outline = Rectangle(
         corner, width, height, fill=False, color=colour, linewidth=thickness, linestyle="-" if sure else "--"

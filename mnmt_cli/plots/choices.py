@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.formats.regions import RegionStore
-from mnmt_cli.formats.traces import Trace, TracedPhoto, read_traces
-from mnmt_cli.plots import attention
+from mnmt_cli.formats.traces import Trace, TracedHint, TracedPhoto, read_traces
+from mnmt_cli.plots import attention, senses, settled
 from mnmt_cli.plots.photos import find_photo, thumbnail
 from mnmt_cli.plots.summaries import tsne_figure
 from mnmt_cli.streams import input_name
 
 MAX_LINES, MAX_PANELS, MAX_CELLS = 1000, 48, 200
+NATIVE_MODEL = "a native model, such as multi30k"
 
 
 def read_lines_together(paths: Sequence[Path], numbers: Sequence[int], first_only: bool) -> list[tuple[Trace, ...]]:
@@ -40,12 +41,21 @@ def line_figure(
     kind: str, traces: Sequence[Trace], names: Sequence[str], words: Sequence[str], folder: Path | None
 ) -> Figure:
     where = f"line {traces[0].line}"
+    if any(map(settled.is_untranslated, traces)):
+        raise DataError(f"{where} is in another language, and was not translated; choose another with --line")
     if not all(trace.words for trace in traces):
         raise DataError(f"{where} is blank; choose another with --line")
     if kind == "regions":
-        return _region_figure(traces, names, words, folder)
+        with_photo = [trace for trace in traces if trace.photo] or traces
+        if all(map(settled.is_native, with_photo)):
+            return _region_figure(traces, names, words, folder)
+        if any(settled.is_native(trace) and trace.photo for trace in traces):
+            raise UsageError("one figure cannot hold both attention to regions and settled words; an HTML page can")
+        return _sense_figure(traces, names, words, folder)
+    if kind == "alignment" and not settled.is_native(traces[0]):
+        raise DataError(f"{where} has no alignment of words with regions, which takes a photo and {NATIVE_MODEL}")
     if not all(trace.source_pieces for trace in traces):
-        raise DataError(f"{where}: this trace is too old to hold that; run translate --trace again")
+        raise DataError(f"{where}: the model read no piece of it, or the trace is too old to hold them")
     if max(max(len(trace.words), len(trace.source_pieces)) for trace in traces) > MAX_CELLS:
         raise UsageError(f"{where} is too long to draw: the limit is {MAX_CELLS} words or pieces")
     if kind == "text":
@@ -60,6 +70,8 @@ def representation_figure(traces: Sequence[Trace]) -> Figure:
     for trace in [trace for trace in traces if trace.photo] or traces:
         for name, vector in trace.representations.items():
             groups[name].append(vector)
+    if not groups:
+        raise DataError(f"the trace holds no representations; run translate --trace with {NATIVE_MODEL}")
     if len({len(vector) for vectors in groups.values() for vector in vectors}) != 1:
         raise DataError("the trace must hold one model's representations; run translate --trace again")
     return tsne_figure({name: np.array(vectors) for name, vectors in groups.items()})
@@ -86,3 +98,29 @@ def _region_figure(traces: Sequence[Trace], names: Sequence[str], words: Sequenc
         image = thumbnail(find_photo(trace.photo, folder, where)) if trace.photo and drawn else None
         systems.append((name, trace, drawn or trace.words[:1], image))
     return attention.region_figure(systems)
+
+
+def _sense_figure(traces: Sequence[Trace], names: Sequence[str], words: Sequence[str], folder: Path | None) -> Figure:
+    where, wanted = f"line {traces[0].line}", {word.lower() for word in words}
+    if not any(trace.photo for trace in traces):
+        raise DataError(
+            f"{where} has no photo, or no word that a photo could settle; choose another with --line, "
+            "or draw --kind text"
+        )
+    every_hint = [hint for trace in traces for hint in settled.photo_hints(trace)]
+    if missing := wanted.difference(*map(_names, every_hint)):
+        others = ", ".join(dict.fromkeys(repr(hint.source) for hint in every_hint)) or "nothing"
+        raise DataError(f"{where}: the photo did not settle {min(missing)!r}; it settled {others}")
+    systems = []
+    for name, trace in zip(names, traces, strict=True):
+        drawn = [hint for hint in settled.photo_hints(trace) if not wanted or wanted & _names(hint)]
+        if len(drawn) > MAX_PANELS:
+            raise UsageError(f"{where} has more than {MAX_PANELS} settled words; choose some with --word")
+        image = thumbnail(find_photo(trace.photo, folder, where)) if trace.photo and (drawn or not wanted) else None
+        systems.append(senses.System(name, trace, drawn, image))
+    return senses.sense_figure(systems)
+
+
+def _names(hint: TracedHint) -> set[str]:
+    """What --word may call a settled word: its source, its term, or one word of the term."""
+    return {name.lower() for name in (hint.source, hint.target, *hint.target.split())}

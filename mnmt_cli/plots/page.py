@@ -1,14 +1,15 @@
-"""Self-contained HTML pages: translations with what each word attends to, a judge's sheet, or one figure."""
+"""Self-contained HTML pages: translations with what the model made of their photos, a judge's sheet, or one figure."""
 
 import base64
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.formats.traces import Trace
+from mnmt_cli.plots import settled
 from mnmt_cli.plots.looks import every_look, grid_shape, strongest_looks
 from mnmt_cli.plots.photos import find_photo, thumbnail
 from mnmt_cli.streams import open_output
@@ -23,8 +24,10 @@ def write_page(
         assert trace.photo
         return _embed(find_photo(trace.photo, photo_folder, f"line {trace.line}"))
 
-    helpers = {"looks": strongest_looks, "cells": every_look, "grid": grid_shape, "embed": embed}
-    _render(path, "page.html", lines=lines, names=names, **helpers)
+    lines = list(lines)
+    natives = [any(map(settled.is_native, traces)) for traces in zip(*lines, strict=True)]  # for each system
+    helpers = {"looks": strongest_looks, "cells": every_look, "grid": grid_shape, "embed": embed, "settled": settled}
+    _render(path, "page.html", lines=lines, names=names, natives=natives, **helpers)
 
 
 def write_sheet(path: Path, rows: Sequence[Sequence[str]], photos: Sequence[Photo | None]) -> None:
@@ -36,8 +39,14 @@ def write_picture_page(path: Path, title: str, svg: bytes) -> None:
 
 
 def _render(path: Path, name: str, **content: object) -> None:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    page = environment.from_string(Path(__file__).with_name(name).read_text(encoding="utf-8")).render(content)
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template(name).render(content)
     with open_output(path) as stream:
         stream.write(page.encode(errors="replace"))
 
