@@ -1,5 +1,6 @@
 """A batch's gradient, accumulated over its parts: by this process's threads, or by several processes."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -47,9 +48,11 @@ class LocalGradients:
 class DistributedGradients:
     def __init__(self, objective: nn.Module, group: Group, some_go_unused: bool) -> None:
         """some_go_unused: whether a batch may leave parameters unused, as one without photos does"""
-        self._objective = DistributedDataParallel(
-            objective, find_unused_parameters=some_go_unused, broadcast_buffers=False
-        )
+        # No buffer changes, and a backbone's are large. Newer torch renames this option, but 2.10 has only this name.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            self._objective = DistributedDataParallel(
+                objective, find_unused_parameters=some_go_unused, broadcast_buffers=False
+            )
         self._processes = group.size
 
     def __call__(self, parts: Sequence[Part]) -> Tensor:
