@@ -218,7 +218,7 @@ def test_init_makes_a_direction_that_it_trained_the_default(mnmt, texts, tmp_pat
 
 
 def test_init_of_a_photo_model_goes_on_with_text_alone_and_still_looks(mnmt, world, toy_model, in_domain, tmp_path):
-    command = "train", "--init", toy_model, *in_domain[:2], *sets("epochs=1", "learning_rate=0.003")
+    command = "train", "--init", toy_model, *in_domain[:2], *sets("epochs=3")
     assert "its photos are not used" in mnmt(*command, "-o", tmp_path / "m.pt").err
     before, after = load_native(toy_model), load_native(tmp_path / "m.pt")
     assert (after.history["lines_with_photo"], after.detector, after.needs_photo) == (0, before.detector, False)
