@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import torch
+import torch.nn.functional as F
 
 from mnmt_cli.backends.protocol import Attention, Request, TranslatedSentence
 from mnmt_cli.checkpoints.adapter import AdapterCheckpoint
@@ -62,7 +63,7 @@ class PretrainedBackend:
         return self._engine.score(sources, [target for _, target in pairs], self._text.prompt)
 
     def attention(self, request: Request, sentences: Sequence[TranslatedSentence]) -> Attention:
-        """Over the source alone. A word's weights are the mean over its pieces."""
+        """Over the source alone, without its prompt. A word's weights are the mean over its pieces."""
         skipped = len(self._text.prompt.source_prefix)
         read = [self._text.shown_pieces(one.detail[0]) for one in sentences]
         total, start, words = sum(map(len, read)), 0, []
@@ -71,7 +72,7 @@ class PretrainedBackend:
             rows = torch.zeros(len(pieces), total)
             if pieces:
                 weights = self._torch_engine.attention(source.pieces, pieces, self._text.prompt)
-                rows[:, start : start + len(shown)] = weights[:, skipped:-1]
+                rows[:, start : start + len(shown)] = F.normalize(weights[:, skipped:-1], p=1, dim=1)
             for word, places in _words(sentence.text, pieces):
                 mean = rows[places].mean(dim=0).nan_to_num().double().round(decimals=4)
                 words.append(TracedWord(word, [], mean.tolist()))

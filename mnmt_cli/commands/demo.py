@@ -21,9 +21,8 @@ SAMPLES = (
     ),
     ("scikit-learn", "sklearn/datasets/images/flower.jpg", "An orange flower with green leaves in the background."),
 )
-# With this word hidden, only the photo can give the colour.
-HIDDEN_WORD = "colourful"
-OPEN_CAPTION, OPEN_PHOTOS = f"A picture of a {HIDDEN_WORD} object.", (0, 2)
+# Captions that the text leaves open, each with the sample whose photo settles it.
+OPEN_CAPTIONS = (("An officer poses for a portrait.", 0), ("A view of the plant.", 2))
 
 
 def sample_photo(package: str, name: str) -> Path:
@@ -40,10 +39,10 @@ def demo(
     device: Device = None,
     threads: Threads = None,
 ) -> None:
-    """Translate sample photos' captions and draw the result.
+    """Translate sample photos' captions, and draw what the photos settled.
 
-    The last caption has its colour hidden, and comes with two photos.
-    The first run downloads the detector (613 MB).
+    The last two captions are translated without their photo and with it.
+    The first run downloads t5-base (0.9 GB) and SigLIP (1.5 GB).
 
     Example: mnmt demo
     """
@@ -58,13 +57,14 @@ def demo(
 
     check_outputs(output)
     computing = Computing(runtime.start(device, threads))
-    workbench = Workbench(open_model(ModelOptions([Path("multi30k")])), computing, Weights(detector_dir))
-    translator = workbench.translator(workbench.region_source(True), TranslationOptions(hidden_words={HIDDEN_WORD}))
-    whole = [(caption, Photo(Path(name).name, sample_photo(package, name))) for package, name, caption in SAMPLES]
-    lines = whole + [(OPEN_CAPTION, whole[place][1]) for place in OPEN_PHOTOS]
+    workbench = Workbench(open_model(ModelOptions()), computing, Weights(detector_dir))
+    translator = workbench.translator(workbench.region_source(True), TranslationOptions())
+    photos = [Photo(Path(name).name, sample_photo(package, name)) for package, name, _ in SAMPLES]
+    lines: list[tuple[str, Photo | None]] = [(sample[2], photo) for sample, photo in zip(SAMPLES, photos, strict=True)]
+    lines += [(caption, photo) for caption, place in OPEN_CAPTIONS for photo in (None, photos[place])]
     translations = translator.translate([Record(number, *line) for number, line in enumerate(lines, 1)])
     write_page(output, ([translator.trace(one)] for one in translations), [""])
     if output != STANDARD:
-        shown = [f"{caption.replace(HIDDEN_WORD, '____')} ({photo.name})" for caption, photo in lines]
+        shown = [f"{caption} ({photo.name if photo else 'no photo'})" for caption, photo in lines]
         write_lines(STANDARD, (f"{line}\n  -> {one.text}" for line, one in zip(shown, translations, strict=True)))
-        say(f"open {output} to see where each word looks")
+        say(f"open {output} to see what each photo settled")

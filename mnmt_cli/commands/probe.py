@@ -77,7 +77,7 @@ def probe(
     if not is_native and (colour_key or person_key or (text and not ref)):
         raise UsageError(f"{model.name} cannot hide words, as multi30k can; give --ref or --contrastive, and no key")
     # A native model is probed as it is. For an adapter, the checks are part of how a hint is accepted.
-    asked = TranslationOptions(checks=not is_native, senses=senses)
+    asked = TranslationOptions(checks=not is_native, senses=senses, remember=True)
 
     def prober(
         captions: list[str], name: Path, pairing: Pairing, stored: RegionStore | None

@@ -65,7 +65,7 @@ def notes(trace: Trace) -> list[str]:
 
 
 def bars(hint: TracedHint) -> list[Bar]:
-    """The highest first. That need not be the winner: "a woman" can win though "two people" scores more."""
+    """The highest first."""
     lowest, highest = min(0, *hint.scores.values()), max(0, *hint.scores.values())
     span = highest - lowest or 1
     return [

@@ -8,9 +8,10 @@ from mnmt_cli.senses.alignment import Match, PhotoAligner
 from mnmt_cli.senses.finding import OpenWord
 from mnmt_cli.senses.listing import NOUN, Sense
 
-LEAST_SCORE = 0.0  # of the winning sense; below it the photo is taken to be unrelated
-LEAST_MARGIN = 2.0  # over the sense that the translation has
-OTHER_KINDS_FACTOR = 2.0  # a photo shows a verb or an adjective less plainly than a thing, so it needs more
+# In SigLIP's logits.
+LEAST_SCORE = 4.0  # of the winning sense; below it the photo is taken to be unrelated
+LEAST_MARGIN = 4.0  # over the sense that the translation has
+OTHER_KINDS_FACTOR = 2.0  # a photo shows a verb or an adjective less plainly than a thing, so both must be higher
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Choice:
     @property
     def is_clear(self) -> bool:
         factor = 1 if self.sense.kind == NOUN else OTHER_KINDS_FACTOR
-        return self.match.score >= LEAST_SCORE and self.margin >= LEAST_MARGIN * factor
+        return self.match.score >= LEAST_SCORE * factor and self.margin >= LEAST_MARGIN * factor
 
 
 def choose_sense(word: OpenWord, translation: str, language: str, aligner: PhotoAligner) -> Choice | None:
@@ -48,6 +49,8 @@ def choose_sense(word: OpenWord, translation: str, language: str, aligner: Photo
     winner = max(scores, key=scores.__getitem__)
     rivals = [sense for sense in scores if sense.term.text != winner.term.text]
     if not rivals:
+        return None
+    if not written and winner == word.senses[0]:  # the translation most likely has a synonym of this usual sense
         return None
     is_written = winner in written
     beaten = written if written and not is_written else rivals

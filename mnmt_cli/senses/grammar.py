@@ -23,7 +23,8 @@ _OBJECTS = _set("a an the my your his her its our their some me him us them it")
 _OTHER_SMALL_WORDS = _set(
     "and or but to as that this which when where while if because than then there here now today yesterday tomorrow "
     "tonight again too yet already anymore away back together earlier later last next first outdoors indoors nearby "
-    "has have had do does did can you s just still also all alone before after until since soon once twice well"
+    "has have had do does did can you s just still also all alone before after until since soon once twice well "
+    "left right cost fit hit put cut set hurt fell broke seem need want got"
 )
 _SMALL_WORDS = _DETERMINERS | _PREPOSITIONS | _BEFORE_VERBS | _BEING | _OBJECTS | _OTHER_SMALL_WORDS
 
@@ -53,14 +54,15 @@ class Sentence:
     def possible_kinds(self, first: int, last: int) -> set[str]:
         """Empty for a noun that modifies another, as in "bass guitar", since that settles it."""
         word, before, after = self.words[first], self._before(first), self._after(last)
-        modifies = self._is_plain_word(after)
+        ends_in_s = self.words[last].endswith("s") and not self.words[last].endswith("ss")
+        modifies = not ends_in_s and self._is_plain_word(after)
         if word in _SMALL_WORDS and before not in _DETERMINERS:
             return set()
         if before in _DETERMINERS or before.isdigit():
             return {ADJECTIVE} if modifies else {NOUN, ADJECTIVE} if after not in _SMALL_WORDS | {""} else {NOUN}
         if before in _BEFORE_VERBS or (after in _OBJECTS and before not in _PREPOSITIONS):
             return {VERB}
-        if word.endswith("s") and not word.endswith("ss") and self._follows_singular_noun(first):
+        if ends_in_s and self._follows_singular_noun(first):
             return {VERB}
         if word.endswith(("ing", "ed")) and lemma(word, "en") != word:
             return {VERB} if before in _BEING or word.endswith("ed") else {VERB, NOUN}

@@ -1,32 +1,45 @@
 """Whether a photo clearly shows a man or a woman. This is a guess from appearance."""
 
+from statistics import fmean
 from typing import NamedTuple
 
-from mnmt_cli.senses.alignment import Match, PhotoAligner
+from mnmt_cli.senses.alignment import PhotoAligner
 
+# The same scenes for both genders, so that only the person differs. Their mean is steadier than any one.
+_SCENES = (
+    *("a {}", "a young {}", "an old {}", "a {} outdoors", "a {} at work", "a {} in the distance"),
+    *("a {} seen from behind", "a {} with a child", "a {} in the street", "a {} doing sport"),
+)
+NAMES = {"f": "woman", "m": "man"}
 DESCRIPTIONS = {
-    "f": ["a woman", "a girl"],
-    "m": ["a man", "a boy"],
-    "several": ["a man and a woman", "a group of people", "a crowd", "two people"],
-    "nobody": ["an object", "an empty room", "a landscape", "an animal"],
+    **{gender: [scene.format(name) for scene in _SCENES] for gender, name in NAMES.items()},
+    "other": [
+        "a man and a woman",
+        "a group of people",
+        "a crowd",
+        "an object",
+        "an empty room",
+        "a landscape",
+        "an animal",
+    ],
 }
-LEAST_MARGIN = 0.5  # by which one gender must lead the other
-MOST_BEHIND = 3.0  # and how far it may trail several people, or nobody
+LEAST_MARGIN = 1.0  # in SigLIP's logits, by which one gender must lead the other
+MOST_BEHIND = 2.0  # and how far its best scene may trail several people, or nobody
 
 
 class Appearance(NamedTuple):
     gender: str
     margin: float
-    matches: dict[str, Match]  # the best description of each kind, with the winner first
+    region: int
+    scores: dict[str, float]  # of each gender
 
 
 def judge_appearance(aligner: PhotoAligner) -> Appearance | None:
-    best: dict[str, tuple[str, Match]] = {}
-    for kind, descriptions in DESCRIPTIONS.items():
-        best[kind] = max(zip(descriptions, aligner.match(descriptions), strict=True), key=lambda one: one[1].score)
-    scores = {kind: match.score for kind, (_, match) in best.items()}
-    gender, other = sorted("fm", key=scores.__getitem__, reverse=True)
-    margin = round(scores[gender] - scores[other], 2)
-    if margin < LEAST_MARGIN or max(scores.values()) - scores[gender] > MOST_BEHIND:
+    """None unless one person stands out. A person is often small, so the best region counts alone."""
+    matches = {kind: aligner.match(descriptions, window_share=1) for kind, descriptions in DESCRIPTIONS.items()}
+    scores = {gender: round(fmean(match.score for match in matches[gender]), 2) for gender in NAMES}
+    gender, other = sorted(scores, key=scores.__getitem__, reverse=True)
+    margin, best = round(scores[gender] - scores[other], 2), max(matches[gender])
+    if margin < LEAST_MARGIN or max(matches["other"]).score - best.score > MOST_BEHIND:
         return None
-    return Appearance(gender, margin, dict([best[gender], *best.values()]))
+    return Appearance(gender, margin, best.region, scores)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mnmt_cli.backends.models import Model
 from mnmt_cli.backends.pretrained import Computing
+from mnmt_cli.backends.remembering import Remembering
 from mnmt_cli.checkpoints.names import GENERAL
 from mnmt_cli.errors import UsageError
 from mnmt_cli.formats.region_cache import RegionCache
@@ -27,6 +28,7 @@ class TranslationOptions:
     glossary: Path | None = None
     senses: Path | None = None
     gender_from_photo: bool | None = None  # None: where the model can
+    remember: bool = False  # keep every search, for captions that will come again
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,9 @@ class Workbench:
             embeddings = SenseEmbeddings(self.detector_weights.folder, self.computing.device)
             senses = load_senses(model.direction[1], options.senses)
             settler = Settler(senses, embeddings, model.direction, options.gender_from_photo is not False)
+        backend = model.start(self.computing, options.beam, options.hidden_words)
         return Translator(
-            model.start(self.computing, options.beam, options.hidden_words),
+            Remembering(backend) if options.remember and not backend.attends_to_photo else backend,
             regions,
             glossary=read_glossary(options.glossary, model.direction) if options.glossary else None,
             settler=settler,

@@ -11,7 +11,7 @@ from mnmt_cli.senses.choice import Choice, choose_sense
 from mnmt_cli.senses.embeddings import SenseEmbeddings
 from mnmt_cli.senses.finding import OpenWord, find_open_words
 from mnmt_cli.senses.listing import SenseList
-from mnmt_cli.senses.people import judge_appearance
+from mnmt_cli.senses.people import NAMES, judge_appearance
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.translation.drafts import Brief, Draft, Drafter
 from mnmt_cli.versions import fingerprint
@@ -87,12 +87,13 @@ class Settler:
         role = role.settled(seen.gender, "photo")
         changes = not role.is_kept_in(line.draft.text, self._direction[1])
         line.draft = drafter.check(replace(brief, roles=(role,)), line.draft.wording)
-        description, match = next(iter(seen.matches.items()))
-        scores = {name: one.score for name, one in seen.matches.items()}
-        source, target = brief.request.caption[role.start : role.end], str(role.hint().term)
-        line.settled.append(
-            TracedHint(source, target, "photo", description, seen.margin, changes, match.region, scores)
+        scores = {f"a {NAMES[gender]}": score for gender, score in seen.scores.items()}
+        source, target, sense = (
+            brief.request.caption[role.start : role.end],
+            str(role.hint().term),
+            f"a {NAMES[seen.gender]}",
         )
+        line.settled.append(TracedHint(source, target, "photo", sense, seen.margin, changes, seen.region, scores))
 
 
 def _try_hints(drafter: Drafter, lines: Sequence[_Line]) -> None:

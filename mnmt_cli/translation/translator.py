@@ -13,6 +13,7 @@ from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.traces import Trace, TracedHint, TracedPhoto
 from mnmt_cli.hints.gender import find_people
 from mnmt_cli.hints.glossary import Glossary
+from mnmt_cli.hints.hint import without_overlaps
 from mnmt_cli.text.moses import tidy
 from mnmt_cli.translation.drafts import Brief, Draft, Drafter
 from mnmt_cli.translation.ranking import Wording, best_wordings
@@ -175,7 +176,7 @@ class Translator:
             flags.append(Flag.photo)
         given = [
             TracedHint(request.caption[hint.start : hint.end], str(hint.term), hint.origin)
-            for hint in request.hints
+            for hint in without_overlaps([*request.hints, *(role.hint() for role in draft.brief.roles)])
             if hint.origin in ("glossary", "text")
         ]
         return Translation(record, draft, list(dict.fromkeys(map(str, flags))), [*given, *settled], regions)

@@ -1,0 +1,169 @@
+"""Finding ambiguous words, and choosing among their senses. Photos and descriptions are made-up vectors here."""
+
+from itertools import chain
+
+import numpy as np
+import pytest
+from test_repair import Scripted
+
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.photos import Photo
+from mnmt_cli.formats.regions import Regions
+from mnmt_cli.hints.glossary import Entry, Glossary
+from mnmt_cli.hints.hint import Term
+from mnmt_cli.senses.embeddings import BUNDLED_EMBEDDINGS
+from mnmt_cli.senses.finding import find_open_words
+from mnmt_cli.senses.listing import BUNDLED_SENSES, load_senses, read_senses
+from mnmt_cli.senses.people import DESCRIPTIONS
+from mnmt_cli.translation.settling import Settler
+from mnmt_cli.translation.translator import Record, Translator
+from mnmt_cli.vision.siglip import LOGIT_SCALE
+
+SENSES = load_senses("de")
+BIRD, MACHINE = (next(one for one in SENSES["crane"] if one.term.text == word) for word in ("Kranich", "Kran"))
+
+
+def test_the_bundled_list_is_large_and_all_of_it_is_embedded():
+    assert len(SENSES) >= 1200 and load_senses("fr").keys() == SENSES.keys()
+    wanted = {*(sense.description for sense in read_senses(BUNDLED_SENSES, "de")), *chain(*DESCRIPTIONS.values())}
+    with np.load(BUNDLED_EMBEDDINGS) as stored:
+        assert wanted <= set(stored["descriptions"].tolist()), "run recipes/embed_senses.py"
+
+
+def open_kinds(caption, word):
+    found = [one for one in find_open_words(caption, SENSES) if caption[one.start : one.end] == word]
+    return {sense.kind for one in found for sense in one.senses}
+
+
+@pytest.mark.parametrize(
+    ("caption", "word"),
+    [
+        ("A crane by the river.", "crane"),
+        ("Two cranes.", "cranes"),
+        ("Nice Glasses", "Glasses"),
+        ("The bat's gone.", "bat"),
+    ],
+)
+def test_an_ambiguous_noun_is_open(caption, word):
+    assert "noun" in open_kinds(caption, word)
+
+
+@pytest.mark.parametrize(
+    ("caption", "word"),
+    [
+        ("A waiter fills the glasses with wine.", "glasses"),
+        ("They crane their necks.", "crane"),
+        ("A brown dog barks.", "barks"),
+        ("Children ring the doorbell.", "ring"),
+        ("A bass guitar.", "bass"),
+        ("A portrait of Doctor Crane outdoors.", "Crane"),
+    ],
+)
+def test_a_cue_a_verb_a_compound_and_a_name_are_not_open_as_nouns(caption, word):
+    assert "noun" not in open_kinds(caption, word)
+
+
+class Space:
+    """Embeddings and a region source in one. The photo matches each description by the logits that it is given."""
+
+    def __init__(self, logits):
+        self._places, self.looks = {description: place for place, description in enumerate(logits, 1)}, 0
+        self.bundled = np.eye(len(logits) + 1, dtype=np.float32)[:1]
+        self._features = np.array([[0, *logits.values()]]) / LOGIT_SCALE
+
+    def __call__(self, descriptions):
+        return np.eye(len(self._places) + 1, dtype=np.float32)[[self._places.get(one, 0) for one in descriptions]]
+
+    def regions(self, photos):
+        self.looks += len(photos)
+        return [Regions.of([[0, 0, 1, 1]], [""], [0], self._features) for _ in photos]
+
+
+def settle(backend, caption, space, glossary=None, gender=True):
+    settler = Settler(SENSES, space, backend.direction, gender)
+    translator = Translator(backend, space, settler=settler, glossary=glossary)
+    return translator.translate([Record(1, caption, Photo("1.jpg"))])[0]
+
+
+def crane(**options):
+    return Scripted("Ein Kran.", hinted={"der Kranich": "Ein Kranich.", "das Hebezeug": "Ein Hebezeug."}, **options)
+
+
+def test_a_clear_photo_changes_the_word_and_says_so():
+    found = settle(crane(), "A crane.", Space({BIRD.description: 12, MACHINE.description: 2}))
+    (hint,) = found.hints
+    assert (found.text, found.flags) == ("Ein Kranich.", ["photo"])
+    assert (hint.source, hint.target, hint.changed) == ("crane", "der Kranich", True)
+    assert hint.margin == pytest.approx(10, abs=0.05)
+
+
+def test_a_photo_that_agrees_costs_no_second_search():
+    backend = crane()
+    found = settle(backend, "A crane.", Space({MACHINE.description: 12}))
+    assert (found.text, found.flags, backend.searches) == ("Ein Kran.", [], 1) and not found.hints[0].changed
+
+
+@pytest.mark.parametrize(("bird", "machine"), [(2, -8), (12, 11)], ids=["unrelated", "unclear"])
+def test_an_unrelated_or_unclear_photo_changes_nothing(bird, machine):
+    found = settle(crane(), "A crane.", Space({BIRD.description: bird, MACHINE.description: machine}))
+    assert (found.text, found.hints) == ("Ein Kran.", [])
+
+
+def test_a_sense_that_the_translator_finds_absurd_is_dropped():
+    assert settle(crane(costs={"Ein Kranich.": 60}), "A crane.", Space({BIRD.description: 12})).text == "Ein Kran."
+
+
+def test_the_glossary_outranks_the_photo_which_is_then_not_looked_at():
+    space, glossary = Space({BIRD.description: 12}), Glossary([Entry("crane", Term("Hebezeug", "das"))], ("en", "de"))
+    assert settle(crane(), "A crane.", space, glossary).text == "Ein Hebezeug." and space.looks == 0
+
+
+@pytest.mark.parametrize(
+    ("caption", "others", "gender", "wanted"),
+    [
+        ("A cyclist.", 0, True, "Eine Radfahrerin."),
+        ("A cyclist.", 0, False, "Ein Radfahrer."),
+        ("A cyclist.", 12, True, "Ein Radfahrer."),
+        ("A cyclist by himself.", 0, True, "Ein Radfahrer."),
+    ],
+    ids=["one woman", "gender from text", "a crowd", "a pronoun"],
+)
+def test_gender_comes_from_the_photo_last(caption, others, gender, wanted):
+    space = Space(dict.fromkeys(DESCRIPTIONS["f"], 5) | dict.fromkeys(DESCRIPTIONS["other"], others))
+    backend = Scripted("Ein Radfahrer.", hinted={"die Radfahrerin": "Eine Radfahrerin."})
+    assert settle(backend, caption, space, gender=gender).text == wanted
+
+
+HEADER, ROW = "word\tkind\tdescription\tde\n", "crane\tnoun\ta paper crane, folded\tder Papierkranich\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEADER + ROW,
+        "\ufeff" + (HEADER.title() + "\n" + ROW).replace("\n", "\t\r\n"),
+        HEADER + 'Crane \tNoun\t"a paper crane, folded"\tder  Papierkranich',
+    ],
+    ids=["clean", "windows", "spreadsheet"],
+)
+def test_a_user_s_senses_follow_the_bundled_ones(tmp_path, content):
+    (tmp_path / "own.tsv").write_bytes(content.encode())
+    *bundled, own = load_senses("de", tmp_path / "own.tsv")["crane"]
+    assert bundled == SENSES["crane"]
+    assert (own.description, own.term) == ("a paper crane, folded", Term("Papierkranich", "der"))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (ROW, "line 1: must be a header"),
+        (HEADER.replace("\tde\n", "\tfr\n") + ROW, "no 'de'"),
+        (HEADER + ROW.replace("noun", "thing"), "line 2: the kind"),
+        (HEADER + "crane\tnoun\ta bird\n", "line 2: a sense needs"),
+        (HEADER + ROW.replace("\n", "\tmore\n"), "line 2: has 5 columns"),
+    ],
+)
+def test_a_bad_list_of_senses_is_refused_by_line(tmp_path, content, cause):
+    (tmp_path / "own.tsv").write_text(content)
+    with pytest.raises(DataError, match=cause):
+        load_senses("de", tmp_path / "own.tsv")
