@@ -91,7 +91,7 @@ class NativeBackend:
         return flags
 
     def _has_unknown_word(self, sentence: Sentence) -> bool:
-        """One that it translated without having learned it, or an ordinary word that it could only copy."""
+        """One that it translated though it has hardly seen it, or an ordinary word that it could only copy."""
         read = (word for word in join_pieces(sentence.pieces) if word.isalpha())
         copied = (word for _, copy in sentence.copies for word in re.findall(r"(?<!\S)[^\W\d_]{3,}(?!\S)", copy))
         return not all(map(self._text.has_learned, read)) or any(is_common_word(w, self.direction[0]) for w in copied)

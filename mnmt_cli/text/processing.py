@@ -84,17 +84,20 @@ class TextProcessing:
         return set(self.known_words)
 
     @cached_property
-    def _known_as_names(self) -> set[str]:
-        if self.source_language in CAPITALISES_NOUNS:
-            return self._known
+    def _frequent(self) -> set[str]:
         return self._known.intersection([*self.source_pieces, *self.frequent_words])
+
+    @cached_property
+    def _known_as_names(self) -> set[str]:
+        return self._known if self.source_language in CAPITALISES_NOUNS else self._frequent
 
     @cached_property
     def _spellable(self) -> set[str]:
         return set(self.source_pieces)
 
     def has_learned(self, word: str) -> bool:
-        return word in self._known
+        """A word that training showed only a few times comes out as often wrong as right."""
+        return word in self._frequent
 
     def can_spell(self, word: str) -> bool:
         return len(word) <= LONGEST_WORD and self._spellable.issuperset(self.segment_source([word]))
