@@ -16,7 +16,7 @@ from mnmt_cli.checkpoints.native import NativeCheckpoint
 from mnmt_cli.errors import UsageError
 from mnmt_cli.formats.regions import DetectorSpec
 from mnmt_cli.pretrained.backbone import Backbone, find_backbone, matching_backbone
-from mnmt_cli.pretrained.families import listed_directions
+from mnmt_cli.pretrained.families import default_languages, listed_directions
 from mnmt_cli.text.languages import Direction, describe_directions
 from mnmt_cli.versions import file_digest
 from mnmt_cli.vision.siglip import SIGLIP
@@ -67,9 +67,13 @@ def _bare_backbone(options: ModelOptions, name: str) -> Model:
     backbone, source, target = find_backbone(name), options.source_language, options.target_language
     if directions := listed_directions(backbone):
         return PretrainedModel(name, backbone, None, _choose_direction(directions, name, source, target))
+    default_source, default_target = default_languages(backbone)
+    source, target = source or default_source, target or default_target
+    if not source:
+        raise UsageError(f"{name} does not name one source language; choose it with --from")
     if not target:
         raise UsageError(f"{name} does not name one target language; choose it with --to")
-    return PretrainedModel(name, backbone, None, (source or "en", target))
+    return PretrainedModel(name, backbone, None, (source, target))
 
 
 def _refuse_guidance(options: ModelOptions, name: object) -> None:

@@ -41,6 +41,11 @@ class Backbone:
         return self.read_json("config.json")
 
     @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        """Marian and M2M-100 list their pieces apart from their tokenizer. For the other families it is empty."""
+        return self.read_json("vocab.json")
+
+    @cached_property
     def id(self) -> BackboneId:
         return BackboneId(self.name, self.revision, fingerprint(list(map(weights_digest, _weight_files(self.folder)))))
 
@@ -48,11 +53,17 @@ class Backbone:
         """Empty if the backbone has no such file."""
         return _read_json(self.folder / name)
 
+    def require_vocabulary(self) -> None:
+        if not self.vocabulary:
+            raise DataError(f"{self.name}: its vocabulary is missing (vocab.json)")
+
     def check(self) -> None:
         if not self.config:
             raise DataError(f"{self.name}: not a Hugging Face model (it has no config.json)")
         if (kind := self.config.get("model_type")) not in MODEL_TYPES:
             raise UsageError(f"{self.name} is a {kind} model; a backbone must be T5, Marian, M2M-100 or NLLB")
+        if self.read_json("tokenizer_config.json").get("separate_vocabs"):
+            raise UsageError(f"{self.name} has separate vocabularies for source and target; a backbone must share one")
 
 
 def find_backbone(name: str) -> Backbone:

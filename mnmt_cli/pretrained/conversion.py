@@ -1,5 +1,6 @@
 """A backbone and its adapter in CTranslate2's form. Converting takes seconds, so the result is cached."""
 
+import errno
 import os
 import re
 import shutil
@@ -16,13 +17,15 @@ from mnmt_cli.caches import private_cache
 from mnmt_cli.console import say
 from mnmt_cli.errors import DataError
 from mnmt_cli.pretrained.backbone import Backbone
-from mnmt_cli.pretrained.ct2_engine import Ct2Engine
-from mnmt_cli.pretrained.network import load_with_tokenizer, piece_ids
+from mnmt_cli.pretrained.ct2_engine import ARITHMETIC, Ct2Engine
+from mnmt_cli.pretrained.network import load_pretrained
+from mnmt_cli.pretrained.pieces import END, UNKNOWN
 from mnmt_cli.streams import exclusive, new_folder
-from mnmt_cli.versions import fingerprint
+from mnmt_cli.versions import fingerprint, read_checksum
 
 KEPT_MODELS = 6  # the least recently used go first
 VERSION = 1  # a new one retires the cached models
+_FILES, _CHECKSUM = ("config.json", "model.bin", "shared_vocabulary.json"), "checksum"
 
 
 def converted_engine(
@@ -37,10 +40,11 @@ def converted_engine(
         with exclusive(folder.with_suffix(".lock"), wait=True):
             with suppress(OSError, RuntimeError, ValueError):  # another process may have made it meanwhile
                 return _open(folder, threads)
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove(folder)
             _remove_oldest(folder.parent)
             with new_folder(folder) as unfinished:
                 _convert(backbone, adapter, unfinished)
+                (unfinished / _CHECKSUM).write_text(_checksum(unfinished))
             return _open(folder, threads)
     except OSError as error:
         say(f"note: the converted model is not cached in {error.filename or cache}: {error.strerror}")
@@ -50,10 +54,28 @@ def converted_engine(
 
 
 def _open(folder: Path, threads: int) -> Ct2Engine:
+    """CTranslate2 would crash on some damage, and translate wrongly with other damage."""
+    if (folder / _CHECKSUM).read_bytes() != _checksum(folder).encode():
+        raise OSError(errno.EIO, "its files are damaged", str(folder))
     engine = Ct2Engine(folder, threads)
     with suppress(OSError):
         os.utime(folder)
     return engine
+
+
+def _checksum(folder: Path) -> str:
+    checksums = []
+    for path in (folder / name for name in _FILES):
+        with path.open("rb") as stream:
+            checksums.append(read_checksum(stream, path.stat().st_size))
+    return fingerprint(checksums)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _remove_oldest(parent: Path) -> None:
@@ -63,36 +85,29 @@ def _remove_oldest(parent: Path) -> None:
 
 
 def _convert(backbone: Backbone, adapter: Mapping[str, Tensor] | None, folder: Path) -> None:
+    model, vocabulary = load_pretrained(backbone, adapter)
     say(f"converting {backbone.name} for this processor, once")
-    model, tokenizer = load_with_tokenizer(backbone, adapter)
-
-    class FromMemory(ctranslate2.converters.TransformersConverter):  # type: ignore[misc,name-defined]
-        def load_model(self, *arguments: Any, **options: Any) -> Any:
-            return model
-
-        def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
-            return _WholeVocabulary(tokenizer, model.config.vocab_size)
-
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:  # the converter replaces the folder that it is given
-        try:
-            FromMemory(str(backbone.folder)).convert(f"{scratch}/model", quantization="int8")
-        except (ValueError, KeyError, NotImplementedError) as error:
-            raise DataError(f"{backbone.name}: cannot be converted ({error}); try --precision float32") from error
-        for path in Path(scratch, "model").iterdir():
-            path.rename(folder / path.name)
+    pieces = vocabulary.decode(range(model.config.vocab_size))
+    try:
+        spec = _specification(model)
+        spec.register_source_vocabulary(pieces)
+        spec.register_target_vocabulary(pieces)
+        spec.config.bos_token = spec.config.decoder_start_token = pieces[vocabulary.start]
+        spec.config.eos_token, spec.config.unk_token = END, UNKNOWN
+        spec.validate()
+    except (ValueError, KeyError, NotImplementedError) as error:
+        raise DataError(f"{backbone.name}: cannot be converted ({error}); try --precision float32") from error
+    spec.optimize(quantization=ARITHMETIC)
+    spec.save(str(folder))
 
 
-class _WholeVocabulary:
-    """A tokenizer that lists a piece for each row of the embeddings. M2M-100's leaves out its language tokens."""
+def _specification(model: Any) -> Any:
+    """The model's layers and weights, as CTranslate2 describes them."""
+    from ctranslate2.converters.transformers import BartLoader, M2M100Loader, MT5Loader, T5Loader
 
-    num_madeup_words = 0
-
-    def __init__(self, tokenizer: Any, size: int) -> None:
-        self._tokenizer, self._size = tokenizer, size
-
-    def __getattr__(self, name: str) -> Any:
-        return {} if name == "special_tokens_map" else getattr(self._tokenizer, name)
-
-    def get_vocab(self) -> dict[str, int]:
-        pieces = {index: piece for piece, index in piece_ids(self._tokenizer).items()}
-        return {pieces.get(index, f"<unused {index}>"): index for index in range(self._size)}
+    # Marian is BART with fewer norms. CTranslate2's own loader for it drops the last embedding, taking it for the
+    # start token's and for zero. After fine-tuning it is not zero, and in some models it is another token's.
+    if model.config.model_type == "marian":
+        model.config.normalize_before = model.config.normalize_embedding = False
+    loaders = {"t5": T5Loader, "mt5": MT5Loader, "marian": BartLoader, "m2m_100": M2M100Loader}
+    return loaders[model.config.model_type]().get_model_spec(model)

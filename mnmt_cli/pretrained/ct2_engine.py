@@ -6,11 +6,12 @@ from pathlib import Path
 
 import ctranslate2
 
-from mnmt_cli.pretrained.engine import Output, batches_by_length, longest_output
+from mnmt_cli.pretrained.engine import Output, batches_by_length, output_limit, require_room
 from mnmt_cli.pretrained.families import Prompt
 from mnmt_cli.pretrained.pieces import END
 
 BATCH_PIECES = 2400  # source pieces in a batch, times the beam
+ARITHMETIC = "int8"
 
 
 class Ct2Engine:
@@ -19,32 +20,39 @@ class Ct2Engine:
     def __init__(self, folder: Path, threads: int) -> None:
         self._vocabulary = set(json.loads((folder / "shared_vocabulary.json").read_bytes()))
         self._translator = ctranslate2.Translator(
-            str(folder), compute_type="int8", inter_threads=threads, intra_threads=1, max_queued_batches=threads
+            str(folder), compute_type=ARITHMETIC, inter_threads=threads, intra_threads=1, max_queued_batches=threads
         )
         self._threads = threads
 
     def search(self, sources: Sequence[list[str]], prompt: Prompt, beam: int, count: int) -> list[list[Output]]:
-        pending, skipped = {}, len(prompt.target_prefix)
+        require_room(sources, [], prompt)
+        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
+        skipped = len(prompt.target_prefix)
         for batch in self._batches(sources, BATCH_PIECES // beam):
             started = self._translator.translate_batch(
                 [sources[place] for place in batch],
                 [prompt.target_prefix] * len(batch) if skipped else None,
                 asynchronous=True,
                 beam_size=beam,
-                num_hypotheses=count,
+                num_hypotheses=beam,  # the best are chosen here, by the mean that `Output` defines
                 max_input_length=0,
                 min_decoding_length=skipped + 1,
-                max_decoding_length=skipped + longest_output(len(sources[batch[0]])),
+                max_decoding_length=skipped + output_limit(len(sources[batch[0]]), prompt),
                 suppress_sequences=[[piece] for piece in prompt.banned if piece in self._vocabulary],
                 return_scores=True,
                 return_end_token=True,
             )
             pending |= dict(zip(batch, started, strict=True))
         results = (pending[place].result() for place in range(len(sources)))
-        return [[_output(*one, skipped) for one in zip(each.hypotheses, each.scores, strict=True)] for each in results]
+        found = [
+            [self._output(source, *one, prompt) for one in zip(result.hypotheses, result.scores, strict=True)]
+            for source, result in zip(sources, results, strict=True)
+        ]
+        return [sorted(outputs, key=lambda output: -output.score)[:count] for outputs in found]
 
     def score(self, sources: Sequence[list[str]], targets: Sequence[list[str]], prompt: Prompt) -> list[list[float]]:
-        pending = {}
+        require_room(sources, targets, prompt)
+        pending: dict[int, ctranslate2.AsyncScoringResult] = {}
         for batch in self._batches(sources, BATCH_PIECES // 4):
             started = self._translator.score_batch(
                 [sources[place] for place in batch],
@@ -60,8 +68,10 @@ class Ct2Engine:
         share = sum(map(len, sources)) // self._threads + 1
         return list(batches_by_length(sources, min(most_pieces, share)))
 
-
-def _output(pieces: list[str], score: float, skipped: int) -> Output:
-    """CTranslate2's mean counts the target prefix, at no cost, as part of the length."""
-    written = pieces[skipped:]
-    return Output([piece for piece in written if piece != END], score * len(pieces) / max(len(written), 1))
+    def _output(self, source: list[str], hypothesis: list[str], score: float, prompt: Prompt) -> Output:
+        """CTranslate2's mean counts the target prefix, at no cost, as part of the length."""
+        written = hypothesis[len(prompt.target_prefix) :]
+        if written[-1] == END:
+            return Output(written[:-1], score * len(hypothesis) / len(written))
+        (scores,) = self.score([source], [written], prompt)  # it was cut off at the limit, before END was scored
+        return Output(written, sum(scores) / len(scores))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from mnmt_cli.errors import DataError
 from mnmt_cli.pretrained.families import Prompt
 
 
@@ -22,6 +23,17 @@ class Engine(Protocol):
 def longest_output(source_length: int) -> int:
     """Sources of nearly the same length share a limit, so that they can share a batch."""
     return 2 * 16 * -(-source_length // 16) + 16
+
+
+def output_limit(source_length: int, prompt: Prompt) -> int:
+    return min(longest_output(source_length), prompt.longest_target)
+
+
+def require_room(sources: Sequence[list[str]], targets: Sequence[list[str]], prompt: Prompt) -> None:
+    """Of the families, only T5 takes a sentence of any length."""
+    for sentences, limit in ((sources, prompt.positions), (targets, prompt.longest_target)):
+        if (longest := max(map(len, sentences), default=0)) > limit:
+            raise DataError(f"a sentence has {longest} pieces, but this backbone takes at most {limit}")
 
 
 def batches_by_length(sources: Sequence[list[str]], most_pieces: int) -> Iterator[list[int]]:

@@ -1,8 +1,8 @@
 """How each family of backbones is asked for a direction of translation."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from mnmt_cli.errors import UsageError
 from mnmt_cli.pretrained.backbone import Backbone
@@ -10,7 +10,10 @@ from mnmt_cli.pretrained.pieces import Pieces
 from mnmt_cli.text.languages import Direction
 
 _T5_TASK = re.compile(r"translation_(\w+)_to_(\w+)")
-_NLLB_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+_NLLB_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+_M2M_TOKEN = re.compile(r"__[a-z]{2,3}__")
+_MARIAN_TOKEN = re.compile(r">>\w+<<")
+NO_LIMIT = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -20,22 +23,29 @@ class Prompt:
     source_prefix: list[str]
     target_prefix: list[str] = field(default_factory=list)  # the decoder is given these, and they are not scored
     hint_marks: tuple[str, ...] = ("[", "=", "]")  # before a hinted word, before its term, and after that
-    banned: list[str] = field(default_factory=lambda: ["<pad>", "<s>"])  # never written
+    banned: list[str] = field(default_factory=lambda: ["<pad>"])  # never written
+    positions: int = NO_LIMIT  # the most pieces that the encoder, or the decoder, can take
+
+    @property
+    def longest_target(self) -> int:
+        """The decoder's positions also hold its start token and the target prefix."""
+        return self.positions - 1 - len(self.target_prefix)
 
 
 def listed_directions(backbone: Backbone) -> list[Direction]:
-    """The directions that a backbone names itself. A multilingual one names none, and needs --to."""
+    """The tasks of translation that a T5 model lists."""
     tasks = map(_T5_TASK.fullmatch, backbone.config.get("task_specific_params") or ())
-    if directions := [(task[1], task[2]) for task in tasks if task]:
-        return directions
-    named = backbone.read_json("tokenizer_config.json")
-    source, target = str(named.get("source_lang")), str(named.get("target_lang"))
-    is_one_pair = _is_language(source) and _is_language(target) and not _marian_targets(backbone)
-    return [(source, target)] if is_one_pair else []
+    return [(task[1], task[2]) for task in tasks if task]
+
+
+def default_languages(backbone: Backbone) -> tuple[str | None, str | None]:
+    """The source and the target, for a backbone that lists no directions. None where the user must choose."""
+    return _marian_languages(backbone) if backbone.config["model_type"] == "marian" else ("en", None)
 
 
 def build_prompt(backbone: Backbone, pieces: Pieces, direction: Direction) -> Prompt:
-    return _FAMILIES[backbone.config["model_type"]](backbone, pieces, direction)
+    prompt = _FAMILIES[backbone.config["model_type"]](backbone, pieces, direction)
+    return replace(prompt, positions=backbone.config.get("max_position_embeddings", NO_LIMIT))
 
 
 def _t5(backbone: Backbone, pieces: Pieces, direction: Direction) -> Prompt:
@@ -44,30 +54,31 @@ def _t5(backbone: Backbone, pieces: Pieces, direction: Direction) -> Prompt:
     prefix = pieces.source.encode(task.get("prefix", "translate {} to {}:".format(*direction)).strip())
     sentinels = [f"<extra_id_{number}>" for number in range(3)]
     if backbone.config["model_type"] == "mt5":
-        return Prompt(prefix, banned=["<pad>"])
+        return Prompt(prefix)
     return Prompt(prefix, hint_marks=tuple(sentinels), banned=["<pad>", *sentinels])
 
 
 def _marian(backbone: Backbone, pieces: Pieces, direction: Direction) -> Prompt:
     """Only a Marian model with several target languages is told which one."""
-    if targets := _marian_targets(backbone):
-        return Prompt([_language_token(backbone, direction[1], targets)], banned=["<pad>"])
-    if (listed := listed_directions(backbone)) and direction not in listed:
-        raise UsageError(f"{backbone.name} translates from {' to '.join(listed[0])} only")
-    return Prompt([], banned=["<pad>"])
+    (source, target), tokens = _marian_languages(backbone), _marian_targets(backbone)
+    if source and source != _short_code(direction[0]):
+        raise UsageError(f"{backbone.name} translates from {source} only")
+    if tokens:
+        return Prompt([_language_token(backbone, direction[1], tokens)], banned=["<pad>", *tokens])
+    if target and target != _short_code(direction[1]):
+        raise UsageError(f"{backbone.name} translates to {target} only")
+    return Prompt([])
 
 
 def _many_to_many(backbone: Backbone, pieces: Pieces, direction: Direction) -> Prompt:
     """M2M-100 and NLLB have a token for each language, which opens the source and the target."""
-    added = [token["content"] for token in backbone.read_json("tokenizer.json").get("added_tokens", ())]
-    tokens = [token for token in added if _NLLB_CODE.fullmatch(token)]
+    controls = list(dict.fromkeys([*pieces.source.controls, *_listed_controls(backbone)]))
+    tokens = list(filter(_NLLB_TOKEN.fullmatch, controls))
     if not tokens:
-        from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
-
-        table = backbone.read_json("tokenizer_config.json").get("language_codes", "m2m100")
-        tokens = [f"__{code}__" for code in FAIRSEQ_LANGUAGE_CODES[table]]
+        backbone.require_vocabulary()
+        tokens = list(filter(_M2M_TOKEN.fullmatch, controls)) or _usual_m2m_tokens(backbone)
     source, target = (_language_token(backbone, language, tokens) for language in direction)
-    return Prompt([source], [target])
+    return Prompt([source], [target], banned=["<pad>", "<s>", "<mask>", *tokens])
 
 
 _FAMILIES: dict[str, Callable[[Backbone, Pieces, Direction], Prompt]] = {
@@ -78,15 +89,45 @@ _FAMILIES: dict[str, Callable[[Backbone, Pieces, Direction], Prompt]] = {
 }
 
 
+def _listed_controls(backbone: Backbone) -> Iterator[str]:
+    """The file and the key depend on the release of `transformers` that saved the tokenizer."""
+    for settings in map(backbone.read_json, ("special_tokens_map.json", "tokenizer_config.json")):
+        for token in settings.get("additional_special_tokens") or settings.get("extra_special_tokens") or ():
+            yield str(token.get("content") if isinstance(token, dict) else token)
+
+
+def _usual_m2m_tokens(backbone: Backbone) -> list[str]:
+    """The last resort, because this import takes seconds."""
+    from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
+
+    table = backbone.read_json("tokenizer_config.json").get("language_codes", "m2m100")
+    return [f"__{code}__" for code in FAIRSEQ_LANGUAGE_CODES.get(table, ())]
+
+
 def _marian_targets(backbone: Backbone) -> list[str]:
-    if backbone.config["model_type"] != "marian":
-        return []
-    return [piece for piece in backbone.read_json("vocab.json") if re.fullmatch(r">>\w+<<", piece)]
+    return list(filter(_MARIAN_TOKEN.fullmatch, backbone.vocabulary))
 
 
-def _is_language(code: str) -> bool:
-    """Marian also names groups of languages, such as mul and roa, and those have three letters or more."""
-    return bool(re.fullmatch("[a-z]{2}", code))
+def _marian_languages(backbone: Backbone) -> tuple[str | None, str | None]:
+    """Each is None unless the model names one language.
+
+    A model may write en as eng or tc-big-en. Groups, such as mul, roa and ROMANCE, have no code of two letters. Nor
+    have some small languages, but a model without target tokens cannot have a group as its target.
+    """
+    named = backbone.read_json("tokenizer_config.json")
+    source, target = (_short_code(str(named.get(key)).split("-")[-1]) for key in ("source_lang", "target_lang"))
+    one_target = "[a-z]{2}" if _marian_targets(backbone) else "[a-z]{2,3}"
+    return source if re.fullmatch("[a-z]{2}", source) else None, target if re.fullmatch(one_target, target) else None
+
+
+def _short_code(code: str) -> str:
+    """eng gives en. A code that has no form of two letters stays as it is."""
+    if not re.fullmatch("[a-z]{3}", code):
+        return code
+    from langcodes import Language
+
+    short = Language.get(code).language or code
+    return short if len(short) == 2 else code
 
 
 def _language_token(backbone: Backbone, language: str, tokens: Iterable[str]) -> str:

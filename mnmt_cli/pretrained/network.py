@@ -44,6 +44,9 @@ class Vocabulary:
         self._ids, self._pieces = ids, {index: piece for piece, index in ids.items()}
         self.start, self.pad, self.end = start, pad, ids[END]
 
+    def __contains__(self, piece: str) -> bool:
+        return piece in self._ids
+
     def encode(self, pieces: Iterable[str]) -> list[int]:
         return [self._ids.get(piece, self._ids[UNKNOWN]) for piece in pieces]
 
@@ -97,34 +100,33 @@ class Network(nn.Module):
 
 def load_pretrained(backbone: Backbone, adapter: Mapping[str, Tensor] | None = None) -> tuple[Any, Vocabulary]:
     """The `transformers` model in float32, with `adapter` added to its weights. Nothing in its files is executed."""
-    model, tokenizer = load_with_tokenizer(backbone, adapter)
-    start = getattr(model.config, "decoder_start_token_id", None)
-    pad = model.config.pad_token_id
-    return model, Vocabulary(piece_ids(tokenizer), pad if start is None else start, pad)
-
-
-def load_with_tokenizer(backbone: Backbone, adapter: Mapping[str, Tensor] | None) -> tuple[Any, Any]:
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    options = {"local_files_only": True, "trust_remote_code": False}
     try:
         with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(backbone.folder, local_files_only=True)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(backbone.folder, **options)
             model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-                backbone.folder, local_files_only=True, dtype=torch.float32, output_loading_info=True
+                backbone.folder, dtype=torch.float32, output_loading_info=True, **options
             )
     except Exception as error:  # JSON, safetensors and each tokenizer have their own
-        raise DataError(f"{backbone.name}: cannot be loaded ({str(error).partition(chr(10))[0]})") from error
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise DataError(f"{backbone.name}: cannot be loaded ({reason})") from error
     if missing := [name for name in report["missing_keys"] if "embed_positions" not in name]:
         raise DataError(f"{backbone.name}: its weights lack {min(missing)}")
     if adapter:
         _merge(model, adapter)
-    return model.eval().requires_grad_(False), tokenizer
+    return model.eval().requires_grad_(False), _vocabulary(model.config, tokenizer)
 
 
-def piece_ids(tokenizer: Any) -> dict[str, int]:
-    return dict(tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {}))
+def _vocabulary(config: Any, tokenizer: Any) -> Vocabulary:
+    """M2M-100's tokenizer keeps its language tokens apart. A piece with no row in the embeddings counts as unknown."""
+    listed = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
+    ids = {piece: index for piece, index in listed.items() if index < config.vocab_size}
+    start = getattr(config, "decoder_start_token_id", None)
+    return Vocabulary(ids, config.pad_token_id if start is None else start, config.pad_token_id)
 
 
 def adapted_layers(model: nn.Module) -> dict[str, nn.Linear]:

@@ -1,19 +1,23 @@
 """A backbone's tokenizer, without `transformers`, whose import takes seconds. Tokens are strings, called pieces."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import re
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from mnmt_cli.console import one_line
 from mnmt_cli.errors import DataError
 from mnmt_cli.pretrained.backbone import Backbone
 
 END, UNKNOWN = "</s>", "<unk>"  # all four families spell them so
 LOST = "\ufffd"  # in text, where the model wrote UNKNOWN
 _WORD_START = "▁"
+_BYTES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")  # how mT5, among others, spells a rare character
 
 
 class Tokenizer(Protocol):
+    controls: Sequence[str]  # the control symbols that its own file lists
+
     def encode(self, text: str) -> list[str]:
         """No text gives a control symbol. What the vocabulary lacks is UNKNOWN."""
 
@@ -25,45 +29,54 @@ class _FromJson:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(path))
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
-        self._controls = set(self._tokenizer.get_added_tokens_decoder())
+        added = self._tokenizer.get_added_tokens_decoder()
+        self._control_ids = {index for index, token in added.items() if token.special}
+        self.controls: Sequence[str] = [added[index].content for index in sorted(self._control_ids)]
 
     def encode(self, text: str) -> list[str]:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [UNKNOWN if one in self._controls else self._tokenizer.id_to_token(one) for one in ids]
+        return [UNKNOWN if one in self._control_ids else str(self._tokenizer.id_to_token(one)) for one in ids]
 
 
 class _FromSentencePiece:
-    def __init__(self, path: Path) -> None:
+    controls: Sequence[str] = ()
+
+    def __init__(self, path: Path, vocabulary: Container[str]) -> None:
+        """A `vocabulary` that is not empty has the last word. It may have pieces that the file lacks, and lack some."""
         import sentencepiece
 
-        self._processor = sentencepiece.SentencePieceProcessor(model_file=str(path))
+        self._processor, self._vocabulary = sentencepiece.SentencePieceProcessor(model_file=str(path)), vocabulary
 
     def encode(self, text: str) -> list[str]:
-        return list(self._processor.id_to_piece(self._processor.encode(text)))
+        if not self._vocabulary:
+            return list(self._processor.id_to_piece(self._processor.encode(text)))
+        return [piece if piece in self._vocabulary else UNKNOWN for piece in self._processor.encode(text, out_type=str)]
 
 
 class Pieces:
     """Marian has a tokenizer for each side. The other families have one for both."""
 
     def __init__(self, backbone: Backbone) -> None:
-        self._backbone = backbone
-        self.source = self._load("source.spm")
+        if backbone.config["model_type"] == "marian":
+            backbone.require_vocabulary()
+            self.source, self.target = _load(backbone, "source.spm"), _load(backbone, "target.spm")
+        else:
+            self.source = self.target = _load(backbone, "tokenizer.json", "spiece.model", "sentencepiece.bpe.model")
 
-    @cached_property
-    def target(self) -> Tokenizer:
-        return self._load("target.spm") if (self._backbone.folder / "target.spm").is_file() else self.source
 
-    def _load(self, own_name: str) -> Tokenizer:
-        names = own_name, "tokenizer.json", "spiece.model", "sentencepiece.bpe.model"
-        path = next(filter(Path.is_file, (self._backbone.folder / name for name in names)), None)
-        if path is None:
-            raise DataError(f"{self._backbone.name}: its tokenizer is missing ({', '.join(names)})")
-        try:
-            return _FromJson(path) if path.suffix == ".json" else _FromSentencePiece(path)
-        except Exception as error:  # each library has its own
-            raise DataError(f"{path}: damaged tokenizer ({error})") from error
+def _load(backbone: Backbone, *names: str) -> Tokenizer:
+    """From the first of these files that the backbone has."""
+    path = next(filter(Path.is_file, (backbone.folder / name for name in names)), None)
+    if path is None:
+        raise DataError(f"{backbone.name}: its tokenizer is missing ({' or '.join(names)})")
+    vocabulary = backbone.vocabulary
+    try:
+        return _FromJson(path) if path.suffix == ".json" else _FromSentencePiece(path, vocabulary)
+    except Exception as error:  # each library has its own
+        raise DataError(f"{path}: damaged tokenizer ({one_line(str(error))})") from error
 
 
 def decode(pieces: Sequence[str]) -> str:
     text = "".join(LOST if piece == UNKNOWN else piece for piece in pieces)
+    text = _BYTES.sub(lambda run: bytes.fromhex(re.sub("<0x|>", "", run[0])).decode(errors="replace"), text)
     return " ".join(text.replace(_WORD_START, " ").split())

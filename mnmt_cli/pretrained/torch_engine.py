@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mnmt_cli.pretrained.engine import Output, batches_by_length, longest_output
+from mnmt_cli.pretrained.engine import Output, batches_by_length, output_limit, require_room
 from mnmt_cli.pretrained.families import Prompt
 from mnmt_cli.pretrained.network import Vocabulary, target_logits
 
@@ -24,6 +24,7 @@ class TorchEngine:
 
     @torch.inference_mode()
     def search(self, sources: Sequence[list[str]], prompt: Prompt, beam: int, count: int) -> list[list[Output]]:
+        require_room(sources, [], prompt)
         found: dict[int, list[Output]] = {}
         for batch in batches_by_length(sources, self._most_pieces // beam):
             own = [sources[place] for place in batch]
@@ -36,6 +37,7 @@ class TorchEngine:
 
     @torch.inference_mode()
     def score(self, sources: Sequence[list[str]], targets: Sequence[list[str]], prompt: Prompt) -> list[list[float]]:
+        require_room(sources, targets, prompt)
         found: dict[int, list[float]] = {}
         for batch in batches_by_length(sources, self._most_pieces // 2):
             own = [targets[place] for place in batch]
@@ -67,8 +69,8 @@ class TorchEngine:
             num_beams=beam,
             num_return_sequences=count,
             min_new_tokens=1,
-            max_new_tokens=longest_output(len(sources[0])),
-            suppress_tokens=vocabulary.encode(prompt.banned),
+            max_new_tokens=output_limit(len(sources[0]), prompt),
+            suppress_tokens=vocabulary.encode(piece for piece in prompt.banned if piece in vocabulary),
             decoder_start_token_id=vocabulary.start,
             eos_token_id=vocabulary.end,
             pad_token_id=vocabulary.pad,

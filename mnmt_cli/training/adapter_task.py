@@ -17,9 +17,8 @@ from mnmt_cli.checkpoints.loading import Checkpoint
 from mnmt_cli.core.memory import Source
 from mnmt_cli.corpus.folder import TRAIN, VALIDATION, Corpus, Pair
 from mnmt_cli.corpus.index import IndexedPairs
-from mnmt_cli.errors import DataError
+from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.hints.glossary import Glossary
-from mnmt_cli.hints.hint import Hint
 from mnmt_cli.pretrained.backbone import Backbone
 from mnmt_cli.pretrained.network import Network, Vocabulary, target_logits
 from mnmt_cli.pretrained.text import BackboneText
@@ -53,6 +52,9 @@ class AdapterTask:
         if initial:
             self.fingerprints["init"] = initial.fingerprint()
         self._texts = {direction: BackboneText(backbone, direction) for direction in self.directions}
+        room = min(text.prompt.longest_target for text in self._texts.values())
+        if config.training.max_length > room:
+            raise UsageError(f"{backbone.name} takes at most {room} pieces a line; add --set max_length={room}")
         self.entries, self._validation_entries = self._list_lines(TRAIN), self._list_lines(VALIDATION)
         self.skipped = corpus.sizes[TRAIN] - len(self.entries)
         self._pairs, self._validation_pairs = (IndexedPairs(corpus, name, plain=True) for name in (TRAIN, VALIDATION))
@@ -111,11 +113,11 @@ class AdapterTask:
 
     def _list_lines(self, split: str) -> Entries:
         targets, longest = [target for _, target in self.directions], self._config.training.max_length
-        sizes = ((pair.direction[1], *map(len, self._encode(pair))) for pair in self._corpus.pairs(split, plain=True))
+        encoded = ((pair.direction[1], *self._encode(pair)) for pair in self._corpus.pairs(split, plain=True))
         rows = (
-            (line, source, target, targets.index(language), False, False, 0, False, 0)
-            for line, (language, source, target) in enumerate(sizes)
-            if 0 < source <= longest and 0 < target <= longest
+            (line, len(source), len(target), targets.index(language), False, False, 0, False, 0)
+            for line, (language, source, target) in enumerate(encoded)
+            if 0 < len(source) <= longest and 0 < len(target) <= longest
         )
         entries = np.fromiter(rows, ENTRY)
         if not len(entries):
@@ -131,12 +133,13 @@ class AdapterTask:
         return hinter
 
     def _encode(self, pair: Pair, random: Random | None = None) -> tuple[list[str], list[str]]:
-        """With `random`, the source may get hints."""
-        source, target = " ".join(pair.source), " ".join(pair.target)
-        hints: list[Hint] = []
+        """With `random`, the source may get hints, if the backbone has room for them."""
+        text, source, target = self._texts[pair.direction], " ".join(pair.source), " ".join(pair.target)
         if random and pair.direction in self._hinters:
-            source, hints = self._hinters[pair.direction].vary(source, target, random)
-        return self._texts[pair.direction].encode_pair(source, hints, target)
+            hinted = text.encode_pair(*self._hinters[pair.direction].vary(source, target, random), target)
+            if len(hinted[0]) <= text.prompt.positions:
+                return hinted
+        return text.encode_pair(source, [], target)
 
     def _cut_batches(self, entries: Entries, config: TrainingConfig) -> list[Entries]:
         if self._hinters:  # a source's length depends on the hints that its seed gives it

@@ -1,0 +1,502 @@
+"""`translate --backbone`, and the two engines, for a tiny model of each family."""
+
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from fnmatch import fnmatch
+from functools import cache
+from statistics import fmean
+
+import backbones
+import huggingface_hub
+import pytest
+import torch
+from backbones import CAPTIONS, FAMILIES, TEXT, changed_copy, edit_json, write_json
+from jobs import paint
+from safetensors.torch import load_file, save_file
+from toy import write
+
+from mnmt_cli.errors import DataError
+from mnmt_cli.formats.traces import read_traces
+from mnmt_cli.pretrained import conversion, ct2_engine
+from mnmt_cli.pretrained.backbone import find_backbone
+from mnmt_cli.pretrained.families import default_languages
+from mnmt_cli.pretrained.network import load_pretrained
+from mnmt_cli.pretrained.pieces import END, LOST, UNKNOWN, decode
+from mnmt_cli.pretrained.text import BackboneText
+from mnmt_cli.pretrained.torch_engine import TorchEngine
+
+STDIN = "".join(f"{caption}\n" for caption in CAPTIONS)
+ODD = ["The garden eats the dog.", "Bird.", "The big fish swims in the bear here in the big garden here."]
+both_precisions = pytest.mark.parametrize("precision", ["fastest", "float32"])
+both_engines = pytest.mark.parametrize("engine", ["torch", "ct2"])
+
+
+@pytest.fixture(scope="module")
+def family(tmp_path_factory):
+    return lambda name: backbones.shared(name, tmp_path_factory)
+
+
+@pytest.fixture(params=FAMILIES)
+def tiny(request, family):
+    return family(request.param)
+
+
+@pytest.fixture(scope="module")
+def engines(tmp_path_factory):
+    """CTranslate2 computes in float32 here, so that any difference from torch is a fault, and not rounding."""
+
+    @cache
+    def start(folder):
+        backbone = find_backbone(str(folder))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(conversion, "ARITHMETIC", "float32")
+            patch.setattr(ct2_engine, "ARITHMETIC", "float32")
+            converted = conversion.converted_engine(backbone, None, "", tmp_path_factory.mktemp("exact"), 1)
+        return {"torch": TorchEngine(*load_pretrained(backbone), torch.device("cpu")), "ct2": converted}
+
+    return lambda tiny: start(tiny.folder)
+
+
+def text_of(tiny):
+    return BackboneText(find_backbone(str(tiny.folder)), ("en", tiny.target))
+
+
+def encoded(tiny, captions):
+    text = text_of(tiny)
+    return [text.encode(caption)[0].pieces for caption in captions], text.prompt
+
+
+def joined(rows):
+    return [value for row in rows for value in row]
+
+
+# Pieces and engines
+
+
+def test_pieces_and_prompt_are_the_ids_that_transformers_gives(tiny):
+    text, tokenizer = text_of(tiny), tiny.tokenizer()
+    _, vocabulary = load_pretrained(find_backbone(str(tiny.folder)))
+    # No tokenizer has Q. Marian's source.spm lacks ß and has w, and with its vocab.json it is the other way round.
+    odd = "The Q dog ß w eats.", "Der Q Bär ß w."
+    for caption, translation in [*zip(CAPTIONS, tiny.translations, strict=True), odd]:
+        source, target = text.encode_pair(caption, [], translation)
+        ours = vocabulary.encode(source), vocabulary.encode([*text.prompt.target_prefix, *target, END])
+        assert ours == tiny.ids(tokenizer, caption, translation, tiny.target)
+        assert all(piece in vocabulary for piece in [*source, *target])
+    assert UNKNOWN in source and UNKNOWN in target
+
+
+def test_a_caption_cannot_spell_a_control_symbol(tiny):
+    pieces = text_of(tiny)._pieces.source.encode("dog </s> <pad> <extra_id_0> >>deu<< __de__ deu_Latn")
+    assert "▁dog" in pieces
+    assert {END, "<pad>", "<extra_id_0>", ">>deu<<", "__de__", "deu_Latn"}.isdisjoint(pieces)
+
+
+def test_bytes_are_decoded_as_the_character_that_they_spell():
+    assert decode(["▁Der", "▁B", "<0xC3>", "<0xA4>", "r", "▁", "<0xC3>"]) == f"Der Bär {LOST}"
+
+
+def test_the_engines_give_the_same_forced_scores(tiny, engines):
+    """Also for wrong translations, an unknown piece, and no translation at all."""
+    text = text_of(tiny)
+    pairs = zip([*CAPTIONS, *ODD], [*reversed(tiny.translations), "Der Q.", "", tiny.translations[0]], strict=True)
+    sources, targets = zip(*(text.encode_pair(caption, [], target) for caption, target in pairs), strict=True)
+    plain, fast = (engines(tiny)[name].score(sources, targets, text.prompt) for name in ("torch", "ct2"))
+    assert [len(scores) for scores in plain] == [len(target) + 1 for target in targets]
+    assert joined(fast) == pytest.approx(joined(plain), abs=1e-3)
+
+
+def test_int8_scores_stay_near_those_of_float32(tiny, engines, tmp_path):
+    text = text_of(tiny)
+    pairs = zip(TEXT["en"], reversed(TEXT[tiny.target]), strict=True)
+    sources, targets = zip(*(text.encode_pair(caption, [], target) for caption, target in pairs), strict=True)
+    int8 = conversion.converted_engine(find_backbone(str(tiny.folder)), None, "", tmp_path, 1)
+    plain, fast = (fmean(joined(one.score(sources, targets, text.prompt))) for one in (engines(tiny)["torch"], int8))
+    assert fast == pytest.approx(plain, rel=0.2)  # so narrow a model rounds far worse than a real one
+
+
+@both_engines
+@pytest.mark.parametrize("beam", [1, 4])
+def test_the_search_s_score_is_the_forced_score(tiny, engines, engine, beam):
+    """M2M-100 and NLLB have a target prefix, which must count neither in the sum nor in the length."""
+    searcher, (sources, prompt) = engines(tiny)[engine], encoded(tiny, [*CAPTIONS, *ODD])
+    found = searcher.search(sources, prompt, beam, beam)
+    for source, outputs in zip(sources, found, strict=True):
+        forced = searcher.score([source] * beam, [output.pieces for output in outputs], prompt)
+        scores = [output.score for output in outputs]
+        # CTranslate2 shares out the little probability that banned pieces have.
+        assert scores == pytest.approx(list(map(fmean, forced)), abs=0.01)
+        assert scores == sorted(scores, reverse=True)
+        assert len({tuple(output.pieces) for output in outputs}) == beam
+    assert [decode(outputs[0].pieces) for outputs in found[: len(CAPTIONS)]] == tiny.translations
+
+
+@both_engines
+def test_batch_mates_change_nothing(tiny, engines, engine):
+    searcher, (sources, prompt) = engines(tiny)[engine], encoded(tiny, [*CAPTIONS, *ODD])
+    together = joined(searcher.search(sources, prompt, 2, 2))
+    alone = joined(searcher.search([source], prompt, 2, 2)[0] for source in sources)
+    assert [output.pieces for output in together] == [output.pieces for output in alone]
+    assert [output.score for output in together] == pytest.approx([output.score for output in alone], abs=1e-4)
+
+
+@both_engines
+def test_a_banned_piece_is_never_written(family, engines, engine):
+    tiny = family("m2m")
+    searcher, (sources, prompt) = engines(tiny)[engine], encoded(tiny, CAPTIONS[:1])
+    assert {"__fr__", "__de__"} < set(prompt.banned)
+    assert "▁chien" in searcher.search(sources, prompt, 4, 1)[0][0].pieces
+    outputs = searcher.search(sources, replace(prompt, banned=[*prompt.banned, "▁chien"]), 4, 4)[0]
+    assert "▁chien" not in joined(output.pieces for output in outputs)
+
+
+@both_engines
+def test_the_backbone_s_positions_limit_what_is_read_and_written(family, engines, engine):
+    tiny = family("m2m")
+    searcher, prompt = engines(tiny)[engine], text_of(tiny).prompt
+    sources = [["__en__", "▁dog", "▁sleeps", ".", END]]
+    ((whole,),) = searcher.search(sources, prompt, 1, 1)
+    few = replace(prompt, positions=5)  # for the start token, the language, and three pieces
+    ((cut,),) = searcher.search(sources, few, 1, 1)
+    assert cut.pieces == whole.pieces[:3] != whole.pieces
+    assert cut.score == pytest.approx(fmean(searcher.score(sources, [cut.pieces], few)[0]), abs=1e-4)
+    with pytest.raises(DataError, match=f"takes at most {few.positions}"):
+        searcher.search([["▁dog", *sources[0]]], few, 1, 1)
+
+
+@both_engines
+def test_marian_scores_a_target_as_long_as_its_positions_allow(family, engines, engine):
+    tiny = family("marian")
+    searcher, (sources, prompt) = engines(tiny)[engine], encoded(tiny, CAPTIONS[:1])
+    assert len(searcher.score(sources, [["▁Hund"] * 511], prompt)[0]) == 512
+    with pytest.raises(DataError, match="a sentence has 512 pieces, but this backbone takes at most 511"):
+        searcher.score(sources, [["▁Hund"] * 512], prompt)
+
+
+# The command
+
+
+@both_precisions
+def test_each_family_translates(mnmt, tiny, precision):
+    result = mnmt("translate", *tiny.options, "--precision", precision, stdin=f"{STDIN}\n42\n", terminal=False)
+    assert result.lines == [*tiny.translations, "", "42"]
+    assert result.err == ""
+
+
+@pytest.mark.parametrize("name", ["t5", "marian"])
+def test_a_backbone_that_names_its_languages_needs_no_to(mnmt, family, name):
+    assert mnmt("translate", "--backbone", family(name).folder, stdin=CAPTIONS[0]).lines == TEXT["de"][:1]
+
+
+@pytest.mark.parametrize("name", ["marian-group", "m2m", "nllb"])
+def test_to_chooses_the_language_token(mnmt, family, name):
+    options = "--backbone", family(name).folder, "--to", "de", "--precision", "float32"
+    assert mnmt("translate", *options, stdin=CAPTIONS[0]).lines == TEXT["de"][:1]
+
+
+@both_precisions
+def test_records_get_scores_and_n_best_lists(mnmt, family, precision):
+    tiny = family("nllb")
+    command = "translate", *tiny.options, "--precision", precision, "--format", "jsonl"
+    records = "".join(json.dumps({"id": number, "text": one}) + "\n" for number, one in enumerate(CAPTIONS))
+    scored = [json.loads(line) for line in mnmt(*command, "--scores", stdin=records).lines]
+    assert [(one["id"], one["translation"]) for one in scored] == list(enumerate(tiny.translations))
+    assert all(-0.5 < one["translation_score"] <= 0 for one in scored)
+    for best, line in zip(scored, mnmt(*command, "--nbest", 3, stdin=records).lines, strict=True):
+        listed = json.loads(line)["translation_nbest"]
+        texts, scores = [one["text"] for one in listed], [one["score"] for one in listed]
+        assert (texts[0], scores[0]) == (best["translation"], best["translation_score"])
+        assert len(set(texts)) == 3 and scores == sorted(scores, reverse=True)
+
+
+def test_shards_join_up_to_the_whole(mnmt, family, tmp_path):
+    command = "translate", *family("marian").options, "-i", write(tmp_path / "en.txt", TEXT["en"][:7])
+    first, second = (mnmt(*command, "--shard", shard).lines for shard in ("1/2", "2/2"))
+    assert first and second and first + second == TEXT["de"][:7]
+
+
+def test_a_trace_gives_each_word_s_attention_to_the_caption(mnmt, tiny, tmp_path):
+    mnmt("translate", *tiny.options, "--trace", tmp_path / "trace", stdin=f"{CAPTIONS[0]} {CAPTIONS[1]}")
+    (trace,) = read_traces(tmp_path / "trace")
+    assert [word.text for word in trace.words] == " ".join(tiny.translations[:2]).split()
+    assert "".join(trace.source_pieces) == "".join(CAPTIONS[:2]).replace(" ", "")
+    second = trace.source_pieces.index(".") + 1
+    for place, word in enumerate(trace.words):
+        parts = sum(word.text_attention[:second]), sum(word.text_attention[second:])
+        own, other = parts if place < len(tiny.translations[0].split()) else reversed(parts)
+        assert own <= 1.001 and other == 0
+    assert sum(joined(word.text_attention for word in trace.words)) > 0.5
+
+
+# Languages
+
+
+@pytest.mark.parametrize(
+    ("name", "named", "expected"),
+    [
+        ("marian", ("en", "de"), ("en", "de")),
+        ("marian", ("zho", "eng"), ("zh", "en")),
+        ("marian", ("tc-big-en", "fr"), ("en", "fr")),
+        ("marian", ("en", "ceb"), ("en", "ceb")),
+        ("marian", ("mul", "eng"), (None, "en")),
+        ("marian", (None, None), (None, None)),
+        ("marian-group", ("de", "ROMANCE"), ("de", None)),
+        ("marian-group", ("eng", "roa"), ("en", None)),
+        ("marian-group", ("eng", "fra"), ("en", "fr")),
+    ],
+)
+def test_marian_s_languages_are_read_as_the_hub_spells_them(family, tmp_path, name, named, expected):
+    folder = shutil.copytree(family(name).folder, tmp_path / "copy")
+    edit_json(folder / "tokenizer_config.json", source_lang=named[0], target_lang=named[1])
+    assert default_languages(find_backbone(str(folder))) == expected
+
+
+def test_a_marian_model_with_several_sources_needs_from(mnmt, refused, family, tmp_path):
+    """Were English assumed, lines in the other languages would pass through as foreign."""
+    folder = shutil.copytree(family("marian").folder, tmp_path / "copy")
+    edit_json(folder / "tokenizer_config.json", source_lang="mul")
+    assert "choose it with --from" in refused("translate", "--backbone", folder, stdin=STDIN, code=2)
+    assert mnmt("translate", "--backbone", folder, "--from", "en", stdin=CAPTIONS[0]).lines == TEXT["de"][:1]
+
+
+@pytest.mark.parametrize(
+    ("name", "removed"),
+    [("m2m", ["special_tokens_map.json", "tokenizer_config.json"]), ("nllb", ["tokenizer.json"])],
+)
+def test_language_tokens_are_found_without_the_usual_files(family, tmp_path, name, removed):
+    tiny = family(name)
+    folder = changed_copy(tiny, tmp_path, lambda folder: [(folder / file).unlink() for file in removed])
+    assert encoded(replace(tiny, folder=folder), CAPTIONS)[0] == encoded(tiny, CAPTIONS)[0]
+
+
+# Refusals
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("t5", ["--to", "es"], "translates from en to de or from en to fr only"),
+        ("marian", ["--to", "fr"], "translates to de only"),
+        ("marian", ["--from", "fr"], "translates from en only"),
+        ("marian-group", ["--from", "fr", "--to", "de"], "translates from en only"),
+        ("marian-group", ["--to", "es"], "does not have the language es"),
+        ("marian-group", [], "choose it with --to"),
+        ("m2m", [], "choose it with --to"),
+        ("m2m", ["--to", "xx"], "does not have the language xx"),
+        ("nllb", ["--from", "eo", "--to", "de"], "does not have the language eo"),
+        ("marian", ["--guidance", "2"], "would ignore --guidance, which is for native models such as multi30k"),
+    ],
+)
+def test_what_a_backbone_cannot_do_is_refused(refused, family, name, options, message):
+    folder = family(name).folder
+    said = refused("translate", "--backbone", folder, *options, stdin=STDIN, code=2)
+    assert str(folder) in said and message in said
+
+
+def test_a_bare_backbone_takes_no_photos_masks_or_glossary(refused, family, tmp_path):
+    command = "translate", *family("marian").options
+    paint(tmp_path / "1.png", "roter")
+    assert "would ignore the photos" in refused(*command, "--image", tmp_path / "1.png", stdin=STDIN, code=2)
+    words, terms = write(tmp_path / "words", ["dog"]), write(tmp_path / "terms", ["dog\tder Hund"])
+    assert "--mask-words is for native models" in refused(*command, "--mask-words", words, stdin=STDIN, code=2)
+    assert "not trained to follow a --glossary" in refused(*command, "--glossary", terms, stdin=STDIN, code=2)
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("config.json", {"model_type": "bart"}, "is a bart model; a backbone must be T5, Marian, M2M-100 or NLLB"),
+        ("tokenizer_config.json", {"separate_vocabs": True}, "has separate vocabularies"),
+    ],
+)
+def test_another_kind_of_model_is_refused(refused, family, tmp_path, file, change, message):
+    folder = changed_copy(family("marian"), tmp_path, lambda folder: edit_json(folder / file, **change))
+    assert message in refused("translate", "--backbone", folder, stdin=STDIN, code=2)
+
+
+def remove(path):
+    path.unlink()
+
+
+def halve(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+def empty(path):
+    path.write_bytes(b"")
+
+
+def drop_a_layer(path):
+    save_file({name: one for name, one in load_file(path).items() if "fc1" not in name}, path, {"format": "pt"})
+
+
+def widen(path):
+    edit_json(path, d_model=64)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "damage", "message"),
+    [
+        ("t5", "config.json", remove, "it has no config.json"),
+        ("t5", "config.json", halve, "config.json: not a JSON object"),
+        ("t5", "config.json", widen, "cannot be loaded"),
+        ("t5", "model.safetensors", remove, "its weights are missing"),
+        ("t5", "model.safetensors", halve, "cannot be loaded"),
+        ("t5", "tokenizer.json", halve, "tokenizer.json: damaged tokenizer"),
+        ("mt5", "spiece.model", remove, "its tokenizer is missing"),
+        ("mt5", "spiece.model", empty, "spiece.model: damaged tokenizer"),
+        ("marian", "pytorch_model.bin", halve, "cannot be loaded"),
+        ("marian", "pytorch_model.bin", empty, "cannot be loaded"),
+        ("marian", "source.spm", halve, "source.spm: damaged tokenizer"),
+        ("marian", "target.spm", remove, "its tokenizer is missing (target.spm)"),
+        ("marian", "vocab.json", remove, "its vocabulary is missing (vocab.json)"),
+        ("marian", "vocab.json", halve, "vocab.json: not a JSON object"),
+        ("m2m", "vocab.json", remove, "its vocabulary is missing (vocab.json)"),
+        ("nllb", "model.safetensors", drop_a_layer, "its weights lack model.decoder.layers.0.fc1"),
+    ],
+)
+def test_a_missing_or_damaged_file_is_named(mnmt, refused, family, tmp_path, name, file, damage, message):
+    tiny = family(name)
+    copy = replace(tiny, folder=shutil.copytree(tiny.folder, tmp_path / "copy"))
+    assert mnmt("translate", *copy.options, stdin=CAPTIONS[0]).lines == tiny.translations[:1]
+    damage(copy.folder / file)
+    said = refused("translate", *copy.options, stdin=CAPTIONS[0])
+    assert str(copy.folder) in said and message in said
+
+
+def test_a_folder_that_is_not_there_is_named(refused, tmp_path):
+    assert "gone: no such folder" in refused("translate", "--backbone", tmp_path / "gone", stdin=STDIN)
+
+
+def test_weights_may_lie_in_several_files(mnmt, refused, family, tmp_path):
+    tiny = replace(family("nllb"), folder=shutil.copytree(family("nllb").folder, tmp_path / "copy"))
+    weights = load_file(tiny.folder / "model.safetensors")
+    places = {name: f"model-0000{1 + number % 2}-of-00002.safetensors" for number, name in enumerate(weights)}
+    for part in set(places.values()):
+        save_file({name: weights[name] for name in places if places[name] == part}, tiny.folder / part)
+    write_json(tiny.folder / "model.safetensors.index.json", {"metadata": {}, "weight_map": places})
+    (tiny.folder / "model.safetensors").unlink()
+    assert mnmt("translate", *tiny.options, stdin=STDIN).lines == tiny.translations
+    (tiny.folder / "model-00002-of-00002.safetensors").unlink()
+    assert "its weights are missing" in refused("translate", *tiny.options, stdin=STDIN)
+
+
+# The cache of converted models
+
+
+@pytest.fixture
+def converts(mnmt, family, tmp_path):
+    """Translates with a cache of its own, and returns what was said."""
+
+    def run(cache=tmp_path / "cache"):
+        result = mnmt("translate", *family("marian").options, "--cache-dir", cache, stdin=STDIN)
+        assert result.lines == family("marian").translations
+        return result.err
+
+    return run
+
+
+def overwrite_weights(folder):
+    """The file stays well formed."""
+    content = bytearray((folder / "model.bin").read_bytes())
+    start = content.index(b"decoder/embeddings/weight\0") + 100
+    content[start : start + 2000] = bytes(2000)
+    (folder / "model.bin").write_bytes(content)
+
+
+def replace_by_a_file(folder):
+    shutil.rmtree(folder)
+    folder.write_text("something else")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        overwrite_weights,
+        replace_by_a_file,
+        pytest.param(lambda folder: halve(folder / "model.bin"), id="short"),
+        pytest.param(lambda folder: remove(folder / "config.json"), id="no config"),
+        pytest.param(lambda folder: write_json(folder / "shared_vocabulary.json", 7), id="vocabulary"),
+    ],
+)
+def test_a_damaged_conversion_is_made_again(converts, tmp_path, damage):
+    assert "converting" in converts()
+    assert "converting" not in converts()
+    (converted,) = (tmp_path / "cache/models").iterdir()
+    damage(converted)
+    assert "converting" in converts()
+    assert "converting" not in converts()
+
+
+def test_a_cache_that_cannot_be_made_does_not_fail_the_job(converts, tmp_path):
+    (tmp_path / "file").touch()
+    assert f"note: the converted model is not cached in {tmp_path}/file/models" in converts(tmp_path / "file")
+
+
+def test_a_full_cache_does_not_fail_the_job(converts, tmp_path, monkeypatch):
+    convert = conversion._convert
+
+    def convert_until_full(backbone, adapter, folder):
+        convert(backbone, adapter, folder)
+        if folder.is_relative_to(tmp_path / "cache"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(conversion, "_convert", convert_until_full)
+    assert "No space left on device" in converts()
+    assert list((tmp_path / "cache/models").iterdir()) == []
+
+
+def test_the_least_recently_used_conversions_are_removed(converts, tmp_path):
+    others = [tmp_path / f"cache/models/{number:016x}" for number in range(conversion.KEPT_MODELS)]
+    for age, folder in enumerate(others):
+        folder.mkdir(parents=True)
+        os.utime(folder, (0, 1000 - age))
+    converts()
+    assert [folder.exists() for folder in others] == [True] * (conversion.KEPT_MODELS - 1) + [False]
+
+
+# The hub
+
+
+def test_only_the_needed_files_are_downloaded_and_only_once(mnmt, tiny, tmp_path, monkeypatch):
+    """The hub's client is replaced by one that copies from a folder."""
+    unneeded = ["tf_model.h5", "rust_model.ot", "flax_model.msgpack", "pytorch_model.bin"]
+    remote = changed_copy(tiny, tmp_path, lambda folder: [(folder / name).touch() for name in unneeded])
+    snapshot, requests = tmp_path / "0123abc", []
+
+    def download(name, revision, allow_patterns):
+        requests.append(name)
+        snapshot.mkdir(exist_ok=True)
+        patterns = [allow_patterns] if isinstance(allow_patterns, str) else allow_patterns
+        for path in remote.iterdir():
+            if any(fnmatch(path.name, pattern) for pattern in patterns):
+                shutil.copy(path, snapshot)
+        return str(snapshot)
+
+    def cached(name, file, revision):
+        return str(snapshot / file) if (snapshot / file).exists() else None
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
+    command = "translate", "--backbone", "someone/tiny", "--to", tiny.target, "--precision", "float32"
+    assert mnmt(*command, stdin=STDIN).lines == tiny.translations
+    fetched, needed = ({path.name for path in folder.iterdir()} for folder in (snapshot, tiny.folder))
+    assert fetched == needed - {"generation_config.json"}
+    assert set(requests) == {"someone/tiny"}
+    requests.clear()
+    assert str(find_backbone("someone/tiny").id) == "someone/tiny@0123abc"
+    assert requests == []
+
+
+def test_t5_small_translates_offline_once_it_is_cached(tmp_path):
+    if not isinstance(huggingface_hub.try_to_load_from_cache("google-t5/t5-small", "model.safetensors"), str):
+        pytest.skip("google-t5/t5-small is not in the Hugging Face cache")
+    command = [sys.executable, "-m", "mnmt_cli", "translate", "--backbone", "google-t5/t5-small", "--no-checks"]
+    environment = os.environ | {"HF_HUB_OFFLINE": "1", "MNMT_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(command, input="The house is wonderful.\n", env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "Das Haus ist wunderbar.\n", "")
