@@ -4,16 +4,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mnmt_cli.checks import wording
+from mnmt_cli.checks.brackets import breaks_brackets
 from mnmt_cli.checks.flags import Flag
 from mnmt_cli.checks.names import missing_names
+from mnmt_cli.checks.negation import loses_negation
 from mnmt_cli.checks.numbers import missing_numbers
-from mnmt_cli.hints.gender import Role
 from mnmt_cli.hints.hint import Hint, Term
 from mnmt_cli.hints.inflection import may_be_verb, uses_term
+from mnmt_cli.hints.roles import Role
 from mnmt_cli.text.languages import Direction
-from mnmt_cli.text.verbatim import ADDRESS, EMOJI, find_codes
+from mnmt_cli.text.spelling import WORD
+from mnmt_cli.text.verbatim import ADDRESS, EMOJI, blank_out, find_codes
 
-LOST_LETTER = "\ufffd"
+Span = tuple[int, int]
 
 
 class Failure(NamedTuple):
@@ -29,49 +32,59 @@ def unmet_wishes(translation: str, language: str, hints: Sequence[Hint], roles: 
 
 def find_failures(caption: str, translation: str, direction: Direction, hints: Sequence[Hint] = ()) -> list[Failure]:
     """What the translation has lost of its caption. The hinted words are left to `unmet_wishes`."""
-    unhinted = _without(caption, hints)
-    failures = list(_lost_parts(unhinted, translation, direction))
-    tests = {
-        Flag.negation: wording.loses_negation(unhinted, translation, direction),
+    unhinted = blank_out(caption, [(hint.start, hint.end) for hint in hints])
+    exact = [found.span() for found in (*ADDRESS.finditer(unhinted), *EMOJI.finditer(unhinted), *find_codes(unhinted))]
+    prose = blank_out(unhinted, exact)
+
+    failures = [Failure(Flag.code, _copy(caption, span)) for span in _not_copied(unhinted, exact, translation)]
+    failures += [Failure(Flag.number, remedy) for remedy in _lost_numbers(prose, translation, direction)]
+    if direction[0] == "en":
+        failures += [Failure(Flag.name, _copy(caption, span)) for span in missing_names(prose, translation)]
+    has_failed = {
+        Flag.negation: loses_negation(prose, translation, direction),
         Flag.repetition: wording.repeats_itself(caption, translation),
         Flag.length: wording.has_wrong_length(_with_terms(caption, hints), translation),
-        Flag.untranslated: wording.is_left_untranslated(unhinted, translation, direction),
-        Flag.letter: translation.count(LOST_LETTER) > caption.count(LOST_LETTER),
-        Flag.brackets: wording.breaks_brackets(caption, translation),
+        Flag.untranslated: wording.is_left_untranslated(prose, translation, direction),
+        Flag.letter: wording.loses_letter(caption, translation, direction[1]),
+        Flag.brackets: breaks_brackets(unhinted, translation),
     }
-    return failures + [Failure(flag) for flag, has_failed in tests.items() if has_failed]
+    return failures + [Failure(flag) for flag in has_failed if has_failed[flag]]
 
 
 def _unused_terms(translation: str, hints: Sequence[Hint], language: str) -> Iterator[Failure]:
     """As a last resort a term is put in uninflected, which would ruin a verb."""
-    for hint in hints:
-        if not hint.verbatim and not hint.is_gender and not uses_term(translation, hint.term, language):
+    checked = [hint for hint in hints if not hint.verbatim and not hint.is_gender]
+    unused = {term for term in {hint.term for hint in checked} if not uses_term(translation, term, language)}
+    for hint in checked:
+        if hint.term in unused:
             as_it_stands = Hint(hint.start, hint.end, Term(hint.term.text), hint.origin, verbatim=True)
             yield Failure(Flag.term, None if may_be_verb(hint.term, language) else as_it_stands)
 
 
-def _lost_parts(caption: str, translation: str, direction: Direction) -> Iterator[Failure]:
-    def copy(start: int, end: int) -> Hint:
-        return Hint(start, end, Term(caption[start:end]), "check", verbatim=True)
-
-    exact = [*ADDRESS.finditer(caption), *EMOJI.finditer(caption), *find_codes(caption)]
-    yield from (Failure(Flag.code, copy(*found.span())) for found in exact if found[0] not in translation)
-    prose = _without(caption, [copy(*found.span()) for found in exact])
-    for number in missing_numbers(prose, translation, direction):
-        yield Failure(Flag.number, copy(*number.span()) if number[0][0].isdigit() else None)
-    if direction[0] == "en":
-        yield from (Failure(Flag.name, copy(*span)) for span in missing_names(prose, translation))
+def _copy(caption: str, span: Span) -> Hint:
+    """A hint to put these words in as they stand."""
+    start, end = span
+    return Hint(start, end, Term(caption[start:end]), "check", verbatim=True)
 
 
-def _without(caption: str, hints: Sequence[Hint]) -> str:
-    """The caption with blanks for the hinted words, which need not be kept. Every other word keeps its place."""
-    characters = list(caption) if hints else []
-    for hint in hints:
-        characters[hint.start : hint.end] = " " * (hint.end - hint.start)
-    return "".join(characters) or caption
+def _not_copied(caption: str, spans: Sequence[Span], translation: str) -> list[Span]:
+    """The words must be whole: AB-123 is no copy of AB-12."""
+    words = set(WORD.findall(translation)) if spans else set()
+    texts = {caption[start:end] for start, end in spans}
+    lost = {text for text in texts if not (words.issuperset(WORD.findall(text)) and text in translation)}
+    return [(start, end) for start, end in spans if caption[start:end] in lost]
+
+
+def _lost_numbers(caption: str, translation: str, direction: Direction) -> Iterator[Hint | None]:
+    """The remedy for each. Digits can be copied, but a word cannot."""
+    for number in missing_numbers(caption, translation, direction):
+        yield _copy(caption, (number.start, number.end)) if caption[number.start].isdigit() else None
 
 
 def _with_terms(caption: str, hints: Sequence[Hint]) -> str:
-    for hint in reversed(hints):
-        caption = caption[: hint.start] + hint.term.text + caption[hint.end :]
-    return caption
+    """The caption with each hint's term in place of its words. Hints come in the caption's order."""
+    parts, done = [], 0
+    for hint in hints:
+        parts += [caption[done : hint.start], hint.term.text]
+        done = hint.end
+    return "".join([*parts, caption[done:]])

@@ -1,49 +1,152 @@
 """Whether a line is clearly in another language than the model reads."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
-from mnmt_cli.text.spelling import dictionary
-from mnmt_cli.text.verbatim import ADDRESS
+from mnmt_cli.hints.words import Words, word_set
+from mnmt_cli.lexicon import FOLDER
+from mnmt_cli.lexicon.names import Phrase, first_names, kept_names, translated_names
+from mnmt_cli.streams import read_lines
+from mnmt_cli.text.spelling import WORD, dictionary, fold, is_common_word, is_in_dictionary
+from mnmt_cli.text.verbatim import without_addresses
 
-_WORD = re.compile(r"[^\W\d_]+")
-_LATIN = re.compile(r"[\0-\u024f\u1e00-\u1eff]+")
-LANGUAGES_TRIED = 2  # the identifier's best guesses; each needs its dictionary loaded
+_OTHER_SCRIPT = re.compile(r"[^\W\d\0-\u024f\u1e00-\u1eff]")  # a letter that is not Latin
+# Small words that show a language at a glance. Any that is also a common English word is left out.
+_SMALL_WORDS = {
+    "de": word_set(
+        "der das dem den des ein eine einer einem einen eines und mit im auf aus vor für von vom zum zur beim bei ist "
+        "sind nicht über unter zwei drei ohne ich sie wir sich mich nach wird ihre seine"
+    ),
+    "fr": word_set(
+        "le la les un une des du de et avec dans sur en au aux à est sont deux trois il elle je qui sous ne nous vous "
+        "ce cette ses leur"
+    ),
+    "es": word_set("el la los las un una unos unas del de y con en por para al sobre es está están dos tres que"),
+}
+_ANY_SMALL_WORD = frozenset().union(*_SMALL_WORDS.values())
+_ONLY_ENGLISH = word_set("the with and for from his her their is are")
+_IN_NAMES = word_set(
+    "de del della di da do du des la le las los el al y von van der den zu en sur ob unter"
+)  # Rio de Janeiro
+_NOT_WRITTEN_IN = {"la"}  # Latin is for species and mottoes
+LONGEST_NAME = 3  # words
+LETTERS_PER_OWN_WORD = 20  # of another script, that a line may quote
 SAMPLE = 1000  # characters
+LEAST_UNKNOWN = 0.3  # the share of a line's words that its own language must lack, for others to be tried
 
 
 def is_foreign(caption: str, language: str) -> bool:
-    """It is, if more of its words belong only to another language's dictionary than only to this one's.
-
-    Names are in no dictionary, or in all of them, so they do not count. An identifier says which languages to try.
-    """
-    own = dictionary(language)
-    text = ADDRESS.sub(" ", caption[:SAMPLE])
-    words = [word for word in _WORD.findall(text) if len(word) > 1]
-    unknown = [word for word in words if not _is_listed(word, language)]
-    if words and "a" in own and not any(map(_LATIN.fullmatch, words)):  # another script than this language's
+    """It is, if far more of its words belong only to another language's dictionary than only to this one's."""
+    if not dictionary(language):
+        return False
+    text = without_addresses(caption[:SAMPLE])
+    words = _telling_words(text, language)
+    unknown = [word for word in words if not _is_own(word, language)]
+    if not unknown:
+        return False
+    if _is_in_another_script(words, unknown, language):
         return True
-    if not own or len(unknown) < 2 or len(unknown) < 0.3 * len(words):
+    if len(unknown) < LEAST_UNKNOWN * len(words) or _may_be_a_name(text, words):
         return False
-    if all(word.istitle() for word in words) and len(words) < 4:  # most likely a name
+    if len(unknown) == 1 and unknown[0].lower() not in _ANY_SMALL_WORD:
         return False
+    if language == "en" and _is_english_with_names(words, unknown):
+        return False
+    return any(_belongs_to(other, words, set(unknown)) for other in _likely_languages(text, unknown, language))
+
+
+def _telling_words(text: str, language: str) -> list[str]:
+    """Without numbers, single consonants, well-known names, and phrases that English has borrowed."""
+    words = Words(text)
+    phrases = [*words.phrases(kept_names()), *(words.phrases(_borrowed_phrases()) if language == "en" else ())]
+    skipped = {place for first, last in phrases for place in range(first, last + 1)}
+    return [
+        word
+        for place, word in enumerate(words.written)
+        if place not in skipped
+        and word.isalpha()
+        and (len(word) > 1 or word in _ANY_SMALL_WORD or not word.isascii())
+        and not _is_known_name(word)
+    ]
+
+
+@cache
+def _borrowed_phrases() -> set[Phrase]:
+    """Foreign phrases that are at home in English. Most are the names of dishes."""
+    return {tuple(WORD.findall(fold(line))) for line in read_lines(FOLDER / "borrowed_phrases.txt")}
+
+
+def _is_known_name(word: str) -> bool:
+    is_listed = fold(word) in first_names() or fold(word) in translated_names()
+    return word[0].isupper() and is_listed and word.lower() not in _ANY_SMALL_WORD
+
+
+def _is_own(word: str, language: str) -> bool:
+    """An English dictionary lists "de" and "con" too, but they do not make a line English."""
+    return _is_word_of(word, language) and (language != "en" or word.lower() not in _ANY_SMALL_WORD)
+
+
+def _is_word_of(word: str, language: str) -> bool:
+    """As an ordinary word. German nouns look like names, so there all words count."""
+    if word.lower() in _SMALL_WORDS.get(language, ()):
+        return True
+    return is_in_dictionary(word, language) if language == "de" else is_common_word(word, language)
+
+
+def _is_in_another_script(words: list[str], unknown: list[str], language: str) -> bool:
+    """An English caption may quote a sign in Japanese, and a Japanese one may name a brand."""
+    other_letters = len(_OTHER_SCRIPT.findall("".join(unknown)))
+    own_words = len(words) - len(unknown)
+    is_latin_language = "a" in dictionary(language)
+    return is_latin_language and other_letters > LETTERS_PER_OWN_WORD * own_words
+
+
+def _may_be_a_name(text: str, words: list[str]) -> bool:
+    """Such as "Puerta del Sol" or "Nubuck Chukka Boots": capitals, and only the small words that names have."""
+    if len(text.split()) < 2:
+        return True
+    small_words = {word.lower() for word in words} & _ANY_SMALL_WORD
+    if text.isupper():
+        return not small_words and len(words) <= LONGEST_NAME
+    return small_words <= _IN_NAMES and all(word[0].isupper() or word in _IN_NAMES for word in words)
+
+
+def _is_english_with_names(words: list[str], unknown: list[str]) -> bool:
+    """Such as "Der Spiegel cover" or "Anthelios Sunscreen for Face and Body"."""
+    small_words = sum(word.lower() in _ANY_SMALL_WORD for word in unknown)
+    if sum(word.lower() in _ONLY_ENGLISH for word in words) >= max(small_words, 1):
+        return True
+    has_plain_word = any(map(str.islower, set(words) - set(unknown)))
+    return has_plain_word and len(unknown) > 1 and all(word[0].isupper() for word in unknown)
+
+
+def _likely_languages(text: str, unknown: list[str], language: str) -> Iterator[str]:
+    """Each needs its dictionary loaded. Small words point to some; an identifier, which is slow to load, to others."""
+    lower = [word.lower() for word in unknown]
+    counts = {other: sum(word in small for word in lower) for other, small in _SMALL_WORDS.items() if other != language}
+    tried = [other for other, count in counts.items() if count and count == max(counts.values())]
+    yield from tried
+    if len(unknown) < 2:
+        return
     from py3langid import rank
 
-    guesses = [guess for guess, _ in rank(text.lower() if text.isupper() else text)[:LANGUAGES_TRIED]]
-    if guesses[0] == language:
-        return False
-    return any(_belongs_more_to(other, words, unknown, language) for other in guesses if other != language)
+    guesses = [guess for guess, _ in rank(text.lower() if text.isupper() else text)]
+    if guesses[0] != language:
+        most_common = next(guess for guess in guesses if guess in counts)
+        yield from (
+            other for other in dict.fromkeys([most_common, guesses[0]]) if other not in {*tried, *_NOT_WRITTEN_IN}
+        )
 
 
-def _belongs_more_to(other: str, words: list[str], unknown: list[str], language: str) -> bool:
-    theirs = [word for word in unknown if _is_listed(word, other)]
-    ours = [word for word in words if word not in unknown and not _is_listed(word, other)]
-    has_small_word = any(word.islower() for word in theirs) or not any(word.islower() for word in words)
-    return len(theirs) >= 2 and len(theirs) > 2 * len(ours) and has_small_word
+def _belongs_to(other: str, words: list[str], unknown: set[str]) -> bool:
+    theirs = [word for word in words if word in unknown and (_is_word_of(word, other) or _is_compound(word, other))]
+    ours = [word for word in words if word not in unknown and not _is_word_of(word, other)]
+    opens_with_their_word = len(words) > 2 and words[0].lower() in _SMALL_WORDS.get(other, ())
+    return len(theirs) >= (1 if opens_with_their_word else 2) and len(theirs) > 2 * len(ours)
 
 
-def _is_listed(word: str, language: str) -> bool:
-    """As an ordinary word. German nouns look like names, so there all words count."""
-    known = dictionary(language)
-    if language == "de":
-        return word.lower() in known or word.capitalize() in known
-    return known.get(word.lower(), "").islower()
+def _is_compound(word: str, language: str) -> bool:
+    """German makes more of them than any dictionary lists."""
+    last_parts = (word[-size:] for size in range(5, min(len(word) - 4, 20)))
+    return language == "de" and any(is_in_dictionary(part, "de") and not _is_own(part, "en") for part in last_parts)

@@ -2,63 +2,140 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from mnmt_cli.lexicon.names import first_names, translated_names
-from mnmt_cli.text.spelling import dictionary, fold, is_common_word
+from mnmt_cli.hints.words import SMALL_WORDS, TITLES, Words
+from mnmt_cli.lexicon.names import first_names, kept_names, translated_names
+from mnmt_cli.text.spelling import WORD, fold, is_common_word, is_in_dictionary
 
-_WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}(?!\w)")
-_INFLECTED = re.compile(r".{3,}(ing|ed|ly|less|able|ers|ness)")  # a rare word in Title Case, more likely than a name
-SHORTEST_NAME = 3  # letters, unless in capitals
+# A word that the dictionary lacks is most likely no name if it is built as English words are.
+_ENGLISH_ENDING = re.compile(r"(?<=...)(?:ing|ed|ly|less|[ai]ble|ers|ness|ists?|ators?|tions?|ments?|ised|ous)$")
+_ENGLISH_START = re.compile(r"(?:un|re|non|anti|multi|micro|mini|eco|bio)(.{4,})")
+_TARGET_ENDINGS = "s", "es", "n", "er", "ern", "ien", "ienne", "iens", "iennes", "ais", "aise", "aises", "ois", "oise"
+_SAINTS = {"saint", "st", "pope", "king", "queen", "emperor", "lake"}  # after these, even a first name is translated
+_BEFORE_PLACES = {"in", "near", "over", "outside", "from", "to", "at"}
+SHORTEST_NAME, LONGEST_NAME = 3, 40  # letters
+SAME_START = 4  # letters, of a place and its other spelling
+SHORTEST_PART = 4  # letters, of a German compound such as Muranoglas
 
 
 def missing_names(caption: str, translation: str) -> Iterator[tuple[int, int]]:
     """The spans of an English caption's names that the translation has changed, left out or torn apart."""
-    words, text = list(_WORD.finditer(caption)), fold(translation)
-    has_capitals = not caption.islower() and not caption.isupper()
-    is_title = sum(word[0].islower() and len(word[0]) > 4 for word in words) == 0
-    names = [word for word in words if _is_name(word[0], has_capitals, is_title)]
-    for run in _runs(names):
-        if not all(_is_kept(word[0], translation, text) for word in run):
-            yield run[0].start(), run[-1].end()
-    for run in _runs([word for word in words if not is_title and word[0].istitle() and not _is_ordinary(word[0])]):
-        places = [text.find(fold(word[0])) for word in run]
-        if len(run) > 1 and (-1 in places or places != sorted(places)):  # such as Los Angeles
-            yield run[0].start(), run[-1].end()
+    words = Words(caption)
+    names = list(_find_names(words))
+    if not names:
+        return
+    written = _Written(translation)
+    for first, last in names:
+        name = words.written[first : last + 1]
+        if not written.has_name(name) and not (_may_be_place(words, first, last) and written.has_respelled(name[0])):
+            yield words.span(first, last)
 
 
-def _runs(words: list[re.Match[str]]) -> list[list[re.Match[str]]]:
-    """Words with only a space or a hyphen between them go together."""
-    runs: list[list[re.Match[str]]] = []
-    for word in words:
-        if runs and word.string[runs[-1][-1].end() : word.start()] in (" ", "-"):
-            runs[-1].append(word)
-        else:
-            runs.append([word])
-    return runs
+def _find_names(words: Words) -> Iterator[tuple[int, int]]:
+    """The first and last place of each name. A person's name goes on over their surname."""
+    listed = {first: last for first, last in words.phrases(kept_names()) if _is_meant_as_name(words, first, last)}
+    first = 0
+    while first < len(words):
+        last = listed.get(first, first)
+        if _is_person(words, first):
+            while words.is_joined(last + 1) and _is_surname(words, last + 1):
+                last += 1
+            yield first, last
+        elif first in listed:
+            yield first, last
+        elif _is_unknown_name(words, first):
+            while words.after(last) and last + 1 not in listed and _goes_on(words, last + 1):
+                last += 1
+            has_job_title = words.opens_sentence(first) and last - first > 1  # Decathlete Rasmus Tamm
+            yield first + 1 if has_job_title else first, last
+        first = last + 1
 
 
-def _is_ordinary(word: str) -> bool:
-    return is_common_word(word, "en") or word.lower() in translated_names()
+def _is_meant_as_name(words: Words, first: int, last: int) -> bool:
+    """A listed name that is also a word, such as Apple or Red Bull, needs its capitals."""
+    is_also_a_word = kept_names()[tuple(words.folded[first : last + 1])]
+    has_capitals = first < last and all(word[0].isupper() for word in words.written[first : last + 1])
+    return not is_also_a_word or has_capitals or words.has_telling_capital(first)
 
 
-def _is_name(word: str, has_capitals: bool, is_title: bool) -> bool:
-    """A first name, or a capitalised word that no dictionary has. Other proper nouns may have a translation."""
-    lower = word.lower()
-    if lower in translated_names() or lower.removesuffix("s") in translated_names() or len(word) < SHORTEST_NAME:
+def _may_be_place(words: Words, first: int, last: int) -> bool:
+    """Other languages respell more places than any list has: Pamplona is Pampelune in French."""
+    is_listed = (words[first],) in kept_names() or words[first] in first_names()
+    return first == last and words.before(first) in _BEFORE_PLACES and not is_listed
+
+
+def _is_person(words: Words, place: int) -> bool:
+    if words[place - 1] in _SAINTS or words[place] in TITLES or words[place] in translated_names():
         return False
-    if lower in first_names():
-        return word[0].isupper() if has_capitals else not is_common_word(lower, "en")
-    if word.islower() or any(form in dictionary("en") for form in (lower, word.capitalize(), lower.removesuffix("s"))):
+    if words.follows_title(place) and words[place - 1] != "miss":
+        is_ordinary = words.written[place].islower() and is_common_word(words[place], "en")
+        return words[place].isalpha() and words[place] not in SMALL_WORDS and not is_ordinary
+    return words.first_name(place) is not None
+
+
+def _is_surname(words: Words, place: int) -> bool:
+    """It may be an ordinary word, as in Tom Baker, but then only its capital shows it."""
+    word = words[place]
+    if word in SMALL_WORDS or word in translated_names() or not word.isalpha() or len(word) < SHORTEST_NAME:
         return False
-    return not (is_title and (_INFLECTED.fullmatch(lower) or _is_compound(lower)))
+    if word in first_names() and words.is_possessive(place):  # I gave Mary Tom's book
+        return False
+    return words.has_telling_capital(place) or not (is_common_word(word, "en") or _looks_english(word))
 
 
-def _is_compound(word: str) -> bool:
-    """Such as "herringbone" or "waterproofs"."""
-    return any(is_common_word(word[:cut], "en") and is_common_word(word[cut:], "en") for cut in range(3, len(word) - 2))
+def _goes_on(words: Words, place: int) -> bool:
+    """As in Wout Claessens. In a headline, two unknown words may be a brand and a thing."""
+    return words.has_telling_capital(place) and words.written[place].istitle() and _is_unknown_name(words, place)
 
 
-def _is_kept(name: str, translation: str, folded: str) -> bool:
-    """An ending may be added. Accents may be added too, but none may be lost."""
-    wanted, text = (fold(name), folded) if name.isascii() else (name.lower(), translation.lower())
-    return bool(re.search(rf"(?<!\w){re.escape(wanted)}(s|n|es)?(?!\w)", text))
+def _is_unknown_name(words: Words, place: int) -> bool:
+    """A word with a capital that is neither an ordinary word nor a name with a translation."""
+    written, word = words.written[place], words[place]
+    if written.islower() or not word.isalpha() or not SHORTEST_NAME <= len(word) <= LONGEST_NAME:
+        return False
+    if not translated_names().isdisjoint([word, word.removesuffix("s")]) or word in TITLES or word in first_names():
+        return False
+    if not written[0].isascii():  # Ångström, though the dictionary has "angstrom"
+        return True
+    if is_common_word(written, "en") or is_common_word(written.lower().removesuffix("s"), "en"):
+        return False
+    if words.has_telling_capital(place):
+        return True
+    is_title_of_person = words.after(place) in first_names()  # Decathlete Rasmus
+    return not (is_title_of_person or is_common_word(word, "en") or _looks_english(word))
+
+
+def _looks_english(word: str) -> bool:
+    """Such as "ruched", "unworn" and "lunchbox"."""
+    if len(word) > LONGEST_NAME or is_in_dictionary(word, "en"):
+        return False
+    if _ENGLISH_ENDING.search(word) or ((start := _ENGLISH_START.fullmatch(word)) and is_common_word(start[1], "en")):
+        return True
+    cuts = range(3, len(word) - 2)
+    return any(is_common_word(word[:cut], "en") and is_common_word(word[cut:], "en") for cut in cuts)
+
+
+class _Written:
+    """The words of a translation, in any letter case. A name may gain an ending or accents, but lose nothing."""
+
+    def __init__(self, translation: str) -> None:
+        words = WORD.findall(translation.lower())
+        self._words = {form for word in set(words) for form in _bare_forms(word)}
+        self._pairs = {(fold(first), form) for first, second in pairwise(words) for form in _bare_forms(fold(second))}
+        self._starts = {fold(word)[:SAME_START] for word in words}
+
+    def has_respelled(self, name: str) -> bool:
+        return fold(name)[:SAME_START] in self._starts
+
+    def has_name(self, name: list[str]) -> bool:
+        words = [(word.removesuffix("s") if word[:-1].isupper() else word).lower() for word in name]  # DVDs as DVD
+        has_words = all(word in self._words for word in words)
+        return has_words and self._pairs.issuperset(pairwise(map(fold, name)))
+
+
+def _bare_forms(word: str) -> set[str]:
+    """The word, and each name that it could have been made from."""
+    forms = {word} | {word.removesuffix(ending) for ending in _TARGET_ENDINGS if word.endswith(ending)}
+    forms |= {word[:cut] for cut in range(SHORTEST_PART + 1, min(len(word), LONGEST_NAME) - SHORTEST_PART + 1)}
+    return forms if word.isascii() else forms | set(map(fold, forms))

@@ -1,114 +1,174 @@
 """Numbers: that a translation has the same ones, written the target language's way."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cached_property
 
+from mnmt_cli.checks import units
+from mnmt_cli.checks.numerals import (
+    DECIMAL_MARKS,
+    NUMERAL,
+    Number,
+    knows_number_words,
+    parts,
+    spelled_numbers,
+    value_of,
+)
+from mnmt_cli.checks.quantities import english_numerals, find_quantities
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.text.spelling import fold
 
-_NUMERAL = re.compile(r"(?<!\d)(?:\d{1,3}(?:[,. ]\d{3})+(?!\d)|\d+)(?:[.,]\d+)?")
-_ENGLISH_NUMERAL = re.compile(r"(?<![\w.,/#-])(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.\d+)(?![.,:]?\d|[A-Za-z/])")
-_AFTER_A_NAME = re.compile(r"(?:\w+[A-Z]\w*|(?<=\w )[A-Z]\w+|\bversion) $")  # USB 3.0 and Bluetooth 5.3 are versions
-_UNIT = re.compile(r" ?(?:[%°]|(?:[kcm]?[mgl]|x|×|kw|w|v|oz|lbs?|inch\w*|in|ft|million|billion|per ?cent)\b)", re.I)
-_THOUSANDS = {"de": ".", "fr": " "}  # these languages have a decimal comma
-_CLOCK = re.compile(r"(?:[.:]\d\d)? ?[ap]\.?m\b", re.IGNORECASE)
-# Other words that say a number.
+_THOUSANDS_MARKS = {"de": ".", "fr": " "}
+_ODD_SPACES = re.compile(r"(?<=\d) ([.,]) (?=\d)")  # as a tokeniser leaves them: 1 . 500
+_TIME_OF_DAY = re.compile(r"(?:[.:]\d\d)? ?(?:[ap]\.? ?m\b|o['’]clock)")
+# Other words that say a number. All are folded.
 _SYNONYMS = {
-    "de": {1: "ein|erst", 2: "beide|doppel|paar|zwilling|zweit", 3: "dritt", 12: "dutzend", 100: "hundert"},
-    "fr": {1: "un|premi|mono", 2: "double|paire|second|jume|bi|duo", 3: "tri|tiers", 12: "douzaine", 100: "cent"},
-    "en": {1: "an? |single|first", 2: "both|double|pair|couple|twin", 3: "triple|third", 12: "dozen"},
+    "de": {
+        "1": r"\bein|\berst",
+        "2": r"beide|doppel|paar|zwilling|\bduo\b|halb",
+        "3": r"\btrio\b|drilling",
+        "4": "quartett",
+        "12": "dutzend|mittag|mitternacht",
+    },
+    "fr": {
+        "1": r"\bune?\b|premi|mono|seul|unique",
+        "2": r"doubl|paire|couple|second|jume|\bduo\b|demi|moitie",
+        "3": r"\btrio\b|tripl|tiers",
+        "4": r"\bquart|quatuor",
+        "12": "douzaine|midi|minuit",
+    },
+    "en": {"1": r"\ban?\b|single", "2": "both|double|pair|couple|twin|twice|half", "3": "triple", "12": "dozen"},
 }
-LARGEST_SPELLED = 1_000_000
-
-
-def missing_numbers(caption: str, translation: str, direction: Direction) -> Iterator[re.Match[str]]:
-    """Numbers of the caption that the translation has neither in digits nor in words."""
-    numerals = list(_NUMERAL.finditer(caption))
-    words = list(_number_words(direction[0])[0].finditer(caption))
-    if not (numerals or words):
-        return
-    written = {_digits(found) for found in _NUMERAL.findall(translation)} | set(
-        map(_digits, re.findall(r"\d+", translation))
-    )
-    text = fold(translation).replace("-", " ")
-    for numeral in numerals:
-        forms = _accepted_digits(numeral)
-        is_small = numeral[0].isdecimal() and len(numeral[0]) < 7
-        is_list = all(_digits(part) in written for part in numeral[0].split())  # "size 38 100% cotton"
-        if written.isdisjoint(forms) and not is_list and not (is_small and _says(text, int(numeral[0]), direction[1])):
-            yield numeral
-    for word in words:
-        value = _number_words(direction[0])[1].get(_plain(word[0]), 0)
-        if value and not any(one.startswith(str(value)) for one in written) and not _says(text, value, direction[1]):
-            yield word
+_NO_COUNTS = {"first", "second"}  # as often "at first" and "a second"
 
 
 def localise_numbers(caption: str, translation: str, direction: Direction) -> str:
-    """Rewrites numbers that were copied in their English form. A German reader takes 1,500 for one and a half."""
-    if direction[0] != "en" or direction[1] not in _THOUSANDS:
+    """Rewrites quantities that were copied in their English form. A German reader takes 1,500 for one and a half."""
+    if direction[0] != "en" or direction[1] not in _THOUSANDS_MARKS:
         return translation
-    marks = str.maketrans({",": _THOUSANDS[direction[1]], ".": ","})
-    quantities = {found[0] for found in _ENGLISH_NUMERAL.finditer(caption) if _is_quantity(found)}
+    marks = str.maketrans({",": _THOUSANDS_MARKS[direction[1]], ".": ","})
+    quantities = find_quantities(caption)
     quantities -= {one.translate(marks) for one in quantities}  # beside 1.500, a 1,500 may be its translation
-    if not quantities:
-        return translation
-    return _ENGLISH_NUMERAL.sub(lambda one: one[0].translate(marks) if one[0] in quantities else one[0], translation)
+    characters = list(translation)
+    for numeral in english_numerals(translation) if quantities else ():
+        if numeral[0] in quantities:
+            characters[numeral.start() : numeral.end()] = numeral[0].translate(marks)
+    return "".join(characters)
 
 
-def _is_quantity(numeral: re.Match[str]) -> bool:
-    before, after = numeral.string[max(numeral.start() - 40, 0) : numeral.start()], numeral.string[numeral.end() :][:20]
-    return "," in numeral[0] or bool(_UNIT.match(after)) or not (_AFTER_A_NAME.search(before) or _CLOCK.match(after))
+def missing_numbers(caption: str, translation: str, direction: Direction) -> Iterator[Number]:
+    """The caption's numbers that the translation has neither in digits nor in words, or has without their unit."""
+    source, target = direction
+    text = _fold_in_place(caption)
+    in_digits, in_words = list(_numerals(text, source)), list(_number_words(text, source))
+    if not (in_digits or in_words):
+        return
+    written = _Written(translation, target)
+    quantities = find_quantities(caption) if source == "en" and target in _THOUSANDS_MARKS else set()
+    missing = [number for number in in_digits if not _take_numeral(number, text, written, quantities)]
+    if knows_number_words(target):
+        missing += _missing_words(in_words, text, written)
+    yield from missing
+    if source == "en" and target in units.LANGUAGES:
+        kept = sorted({*in_digits, *in_words} - set(missing), key=lambda number: number.start)
+        yield from units.lost_companions(text, kept, written.text, target)
 
 
-def _digits(numeral: str) -> str:
-    return re.sub(r"\D", "", numeral).lstrip("0")
+def _fold_in_place(caption: str) -> str:
+    """Without capitals or accents, and with each character in its place."""
+    if caption.isascii():
+        return caption.lower()
+    return "".join(fold(character)[:1] or character for character in caption)
 
 
-def _accepted_digits(numeral: re.Match[str]) -> set[str]:
-    """5 pm may become 17, the 1990s may become the 90s, and 9.00 may become 9."""
-    digits, after = _digits(numeral[0]), numeral.string[numeral.end() :][:12]
-    forms = {digits, _digits(re.sub(r"[.,]00$", "", numeral[0]))}
-    if _CLOCK.match(after) and len(digits) <= 4:
-        hour = re.split(r"\D", numeral[0])[0]
-        forms |= {hour, str(int(hour) + 12), str(int(hour) + 12) + digits[len(hour) :]}
-    if after.startswith("s") and digits.endswith("0"):
-        forms |= {digits[-2:], f"19{digits}"}
-    return forms
+def _numerals(text: str, language: str) -> Iterator[Number]:
+    """One that is no single number, such as a date, has the value ""."""
+    for numeral in NUMERAL.finditer(text):
+        yield Number(*numeral.span(), value_of(numeral[0], DECIMAL_MARKS.get(language, ".")) or "")
 
 
-def _says(text: str, value: int, language: str) -> bool:
-    """`text` is folded. Where the language's number words are not known, any text passes."""
-    if value > LARGEST_SPELLED:
+def _number_words(text: str, language: str) -> Iterator[Number]:
+    """The word "one" is often an article or a pronoun, so it counts only where it opens the caption."""
+    for number in spelled_numbers(text, language):
+        is_whole_word = not text[number.end : number.end + 1].isalpha()
+        is_count = text[number.start : number.end] not in _NO_COUNTS and (number.value != "1" or number.start == 0)
+        if is_whole_word and is_count:
+            yield number
+
+
+class _Written:
+    """The numbers of a translation. Each can stand for only one of the caption's."""
+
+    def __init__(self, translation: str, language: str) -> None:
+        self.text = _ODD_SPACES.sub(r"\1", fold(translation))
+        self._language = language
+        numerals = NUMERAL.findall(self.text)
+        self.numerals = set(numerals)
+        self._left = Counter(number.value for number in spelled_numbers(self.text, language))
+        for numeral in numerals:
+            self._left.update(self._readings(numeral))
+
+    @cached_property
+    def _said_otherwise(self) -> set[str]:
+        return {value for value, words in _SYNONYMS.get(self._language, {}).items() if re.search(words, self.text)}
+
+    def _readings(self, numeral: str) -> list[str]:
+        """A date or a time is read part by part. "38 100" may be one number or two."""
+        marks = DECIMAL_MARKS.get(self._language, ".,")
+        values = [value for mark in marks if (value := value_of(numeral, mark))]
+        return values + parts(numeral) if not values or " " in numeral else list(set(values))
+
+    def take(self, *values: str) -> bool:
+        """Whether it has any of these values still to spare."""
+        for value in values:
+            if self._left[value] > 0:
+                self._left[value] -= 1
+                return True
+        return not self._said_otherwise.isdisjoint(values)
+
+    def has_spare_number(self) -> bool:
+        return any(count > 0 for value, count in self._left.items() if value != "1")
+
+
+def _take_numeral(number: Number, caption: str, written: _Written, quantities: set[str]) -> bool:
+    """Whether the translation has it: by its value, as it stands, or part by part."""
+    numeral = caption[number.start : number.end]
+    if written.take(*_accepted_values(number, caption)):
+        return True
+    if "," in numeral and numeral in quantities:  # left as it is, it would be misread
         return False
-    pattern = _spellings(value, language)
-    return pattern is None or bool(pattern.search(text))
+    pieces = parts(numeral)
+    if len(pieces) == 1:
+        return False
+    if numeral in written.numerals:  # a version or a code
+        return True
+    is_time = bool(_TIME_OF_DAY.match(caption, number.end))
+    first = written.take(pieces[0], *(_other_hours(pieces[0]) if is_time else ()))
+    return first and all(piece == "0" or written.take(piece) for piece in pieces[1:])
 
 
-@lru_cache(4096)
-def _spellings(value: int, language: str) -> re.Pattern[str] | None:
-    from num2words import num2words
-
-    try:
-        spelled = [_plain(num2words(value, lang=language, to=kind)) for kind in ("cardinal", "ordinal")]
-    except NotImplementedError:
-        return None
-    forms = [re.escape(one.removesuffix("e")) + r"(?!zehn|zig|ssig|und|teen|ty)" for one in spelled]
-    return re.compile("|".join(filter(None, [*forms, _SYNONYMS.get(language, {}).get(value)])))
+def _accepted_values(number: Number, caption: str) -> list[str]:
+    """5 pm may become 17, 9:00 may become 9, and the 1990s may become the 90s."""
+    values = [number.value]
+    if _TIME_OF_DAY.match(caption, number.end):
+        values += _other_hours(number.value)
+    if caption.startswith(("s", "'s"), number.end) and number.value.endswith("0"):
+        values += [number.value[-2:], f"19{number.value}"]
+    return values
 
 
-@cache
-def _number_words(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
-    """A pattern for the words from two to ninety-nine, and their values. "One" is as often an article or a pronoun."""
-    from num2words import num2words
-
-    try:
-        words = {num2words(value, lang=language): value for value in range(99, 1, -1)}
-    except NotImplementedError:
-        words = {}
-    alternatives = "|".join(re.sub("[- ]", "[- ]", word) for word in sorted(words, key=len, reverse=True)) or "(?!)"
-    return re.compile(rf"\b(?:{alternatives})\b", re.IGNORECASE), {_plain(word): value for word, value in words.items()}
+def _other_hours(hour: str) -> list[str]:
+    return [str((int(hour) + 12) % 24)] if hour.isdigit() and len(hour) <= 2 else []
 
 
-def _plain(words: str) -> str:
-    return fold(words).replace("-", " ")
+def _missing_words(numbers: list[Number], caption: str, written: _Written) -> list[Number]:
+    """A compound such as "four-poster" may lose its number, as long as no other takes its place."""
+    missing = [number for number in numbers if not written.take(*_accepted_values(number, caption))]
+    if written.has_spare_number():
+        return missing
+    return [number for number in missing if not _is_in_compound(number, caption)]
+
+
+def _is_in_compound(number: Number, caption: str) -> bool:
+    return caption.endswith("-", 0, number.start) or caption.startswith("-", number.end)

@@ -1,86 +1,21 @@
 """Grammatical gender. English says "a cyclist", where German and French must choose."""
 
-import re
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import takewhile
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from mnmt_cli.hints.hint import Hint, Term
-from mnmt_cli.lexicon import read_table
-from mnmt_cli.lexicon.names import first_names
+from mnmt_cli.hints.mentions import TITLE_GENDERS, Kind, Mention, find_mentions
+from mnmt_cli.hints.pronouns import PRONOUN_GENDERS, pass_on_genders
+from mnmt_cli.hints.roles import Role, by_gender, listed_roles
+from mnmt_cli.hints.words import DETERMINERS, PREPOSITIONS, SMALL_WORDS, Words, word_set
 from mnmt_cli.text.languages import Direction
-from mnmt_cli.text.spelling import WORD, fold
 
-DIRECTIONS = ("en", "de"), ("en", "fr")
-FEMININE, MASCULINE = "f", "m"
+__all__ = ["People", "Role", "find_people"]
 
-
-def _by_gender(feminine: str, masculine: str) -> dict[str, str]:
-    return dict.fromkeys(feminine.split(), FEMININE) | dict.fromkeys(masculine.split(), MASCULINE)
-
-
-_PRONOUNS = _by_gender("she her hers herself", "he his himself")
-_TITLES = _by_gender("mrs ms miss madam dame", "mr sir")
-_ADJECTIVES = _by_gender("female pregnant", "male bearded")
-_MODIFIERS = _by_gender("woman lady girl", "boy") | _TITLES  # these count only just before the noun
-_PEOPLE = _by_gender(
-    "woman girl lady mother mum mom daughter sister wife bride grandmother grandma granddaughter aunt niece queen "
-    "princess actress waitress businesswoman policewoman spokeswoman girlfriend nun widow ballerina hostess female",
-    "man boy gentleman guy father dad son brother husband groom grandfather grandpa grandson uncle nephew king "
-    "prince businessman policeman fireman fisherman spokesman boyfriend monk cowboy male",
-)
-_ANYONE = {"person", "child", "baby", "toddler", "kid", "someone", "dog", "cat", "horse"}  # a pronoun may mean these
-_GROUPS = {"men", "women", "people", "children", "kids", "boys", "girls", "crowd", "group", "couple", "family"}
-_FUNCTION_WORDS = "a an the to in on at by for from of with and or as about into over after before while that if"
-_NOT_OWNED = set(_FUNCTION_WORDS.split())  # after "her", these show it to be an object: "the doctor gives her a pill"
-_OWNERS = {"her", "his", "their", "my", "your", "our", "s"}
-_DESCRIBED = re.compile(
-    r"\b(?P<subject>[Ss]he|[Hh]e|[A-Z]\w+\.?(?: [A-Z][\w-]+){0,2})(?:,(?: \d+,)?| is| was| works as|(?<=he)['’]s)"
-    r" (?:an?|the|our|my) (?:(?!\w+'s |(?:and|of|with|to|for) )[\w-]+ ){0,2}$"
-)
-_ARTICLES = {"de": ("ein|eine[nms]|de[nms]", "eine|einer|die"), "fr": ("un|le|du|au|ce|cet", "une|la|cette")}
-_GERMAN_FEMININE = re.compile(r"\b[A-ZÄÖÜ]\w{2,}(erin|istin|ntin|orin|frau)\b")
-
-
-@dataclass(frozen=True)
-class Role:
-    """A word for a person in a caption, with its two translations."""
-
-    start: int
-    end: int
-    masculine: Term
-    feminine: Term
-    gender: str = ""  # "" until something settles it
-    origin: str = "text"
-
-    def settled(self, gender: str, origin: str = "text") -> Self:
-        return replace(self, gender=gender, origin=origin)
-
-    def hint(self) -> Hint:
-        term = self.feminine if self.gender == FEMININE else self.masculine
-        return Hint(self.start, self.end, term, self.origin, is_gender=True)
-
-    def is_kept_in(self, translation: str, language: str) -> bool:
-        """Whether the translation has the right gender. German may use another noun than the listed one."""
-        has_masculine, has_feminine = self._genders_in(fold(translation), language)
-        if self.gender == MASCULINE:
-            return has_masculine or not has_feminine
-        is_other_feminine = language == "de" and bool(_GERMAN_FEMININE.search(translation))
-        return has_feminine or (is_other_feminine and not has_masculine)
-
-    def _genders_in(self, text: str, language: str) -> tuple[bool, bool]:
-        """Whether the folded text has the masculine noun, and whether it has the feminine."""
-        head = -1 if language == "de" else 0
-        masculine, feminine = (re.escape(fold(term.text.split()[head])) for term in (self.masculine, self.feminine))
-        if masculine != feminine:
-            return bool(re.search(rf"{masculine}(e?[sn])?\b", text)), bool(re.search(rf"{feminine}\b", text))
-        # Only the article tells them apart. A noun with neither article may be either.
-        is_masculine, is_feminine = (
-            bool(re.search(rf"\b({one}) (\w+ )?{feminine}", text)) for one in _ARTICLES[language]
-        )
-        is_there = bool(re.search(feminine, text))
-        return is_masculine or (is_there and not is_feminine), is_feminine or (is_there and not is_masculine)
+_ADJECTIVES = by_gender("female pregnant", "male bearded")
+_MODIFIERS = by_gender("woman lady girl", "boy") | TITLE_GENDERS  # these count only just before the noun
+_ANY_PRONOUN = word_set("they them their theirs themselves themself") | set(PRONOUN_GENDERS)
+_LINKS = {("is",), ("was",), ("s",), ("becomes",), ("became",), ("works", "as"), ("worked", "as"), ("working", "as")}
+MOST_MODIFIERS = 4  # words between a noun and its article
 
 
 @dataclass(frozen=True)
@@ -89,117 +24,102 @@ class People:
     open: Role | None  # the caption's main person, if it leaves their gender open and a photo could show it
 
 
-@cache
-def _roles(language: str) -> dict[tuple[str, ...], tuple[Term, Term]]:
-    return {
-        tuple(WORD.findall(row["english"])): (
-            Term.parse(row[f"{language}_masculine"], language),
-            Term.parse(row[f"{language}_feminine"], language),
-        )
-        for row in read_table("roles.tsv")
-    }
-
-
 def find_people(caption: str, direction: Direction) -> People:
-    if direction not in DIRECTIONS:
+    listed = listed_roles(direction[1]) if direction[0] == "en" else {}
+    words = Words(caption)
+    if not any(words.phrases(listed)):
         return People([], None)
-    reader = _Reader(caption, direction[1])
-    genders = [(role, reader.gender_of(first, last)) for role, first, last in reader.roles]
-    settled = [role.settled(gender) for role, gender in genders if gender]
-    return People(settled, None if settled else reader.only_person())
+    mentions = find_mentions(words, listed)
+    _read_nearby_cues(words, mentions)
+    pass_on_genders(words, mentions)
+
+    def as_role(mention: Mention) -> Role:
+        masculine, feminine = listed[tuple(words.folded[mention.first : mention.last + 1])]
+        opens_caption = _phrase_start(words, mention) == 0 and not words.is_possessive(mention.last)
+        start, end = words.span(mention.first, mention.last)
+        return Role(start, end, masculine, feminine, mention.gender, opens_caption=opens_caption)
+
+    settled = [as_role(mention) for mention in mentions if mention.kind is Kind.role and mention.gender]
+    main_person = _open_person(words, mentions)
+    return People(settled, as_role(main_person) if main_person else None)
 
 
-class _Reader:
-    """Reads the cues in an English caption. Words are counted from 0."""
+def _open_person(words: Words, mentions: Sequence[Mention]) -> Mention | None:
+    """With a second role or any gendered word, it is unclear whom the photo's man or woman stands for."""
+    roles = [mention for mention in mentions if mention.kind is Kind.role]
+    if len(roles) != 1 or any(mention.gender for mention in mentions) or not _ANY_PRONOUN.isdisjoint(words.folded):
+        return None
+    first_person = next(mention for mention in mentions if mention.kind in (Kind.role, Kind.person, Kind.group))
+    is_only_owner = words.is_possessive(roles[0].last)  # a chef's knife
+    return roles[0] if first_person is roles[0] and not is_only_owner else None
 
-    def __init__(self, caption: str, language: str) -> None:
-        self._caption, self._tokens = caption, list(WORD.finditer(caption))
-        self._words = [token[0].lower() for token in self._tokens]
-        self.roles = self._find_roles(_roles(language))
 
-    def gender_of(self, first: int, last: int) -> str:
-        return self._from_neighbours(first, last) or self._from_subject(first) or self._from_pronoun(first, last)
+def _read_nearby_cues(words: Words, mentions: Sequence[Mention]) -> None:
+    """Gives each role the gender that the words around it show."""
+    starting_at = {mention.first: mention for mention in mentions}
+    ending_at = {mention.last: mention for mention in mentions}
+    for role in mentions:
+        if role.kind is Kind.role:
+            role.gender = (
+                _from_modifier(words, role)
+                or _from_name(words, role, starting_at.get(role.last + 1))
+                or _from_subject(words, role, ending_at)
+            )
 
-    def only_person(self) -> Role | None:
-        """With any gendered word in the caption, it is unclear whom the photo's man or woman stands for."""
-        if len(self.roles) != 1 or any(
-            self._stated(place) or word in _PRONOUNS for place, word in enumerate(self._words)
-        ):
-            return None
-        role, first, _ = self.roles[0]
-        return role if _GROUPS.isdisjoint(self._words[:first]) else None
 
-    def _find_roles(self, known: dict[tuple[str, ...], tuple[Term, Term]]) -> list[tuple[Role, int, int]]:
-        """Each with the places of its first and last words."""
-        found: list[tuple[Role, int, int]] = []
-        place = 0
-        while place < len(self._words):
-            keys = (tuple(self._words[place : place + size]) for size in (3, 2, 1))
-            key = next((key for key in keys if key in known), ())
-            last = place + max(len(key), 1) - 1
-            if key and self._is_person(place, last):
-                if found and found[-1][2] == place - 1 and self._gap(place) == " ":
-                    found.pop()  # in "student nurse", the last word is the noun
-                found.append((Role(self._tokens[place].start(), self._tokens[last].end(), *known[key]), place, last))
-            place = last + 1
-        return found
+def _phrase_start(words: Words, role: Mention) -> int:
+    """The place of the article in "a tired young cyclist", or else of the first modifier."""
+    start = role.first
+    while role.first - start <= MOST_MODIFIERS and words.is_joined(start):
+        before = words[start - 1]
+        if before in DETERMINERS:
+            return start - 1
+        if before in SMALL_WORDS or before == "s" or (before.endswith(("s", "ing")) and start > 1):  # a verb
+            break
+        start -= 1
+    return start
 
-    def _is_person(self, first: int, last: int) -> bool:
-        """Not the verb of "they cook", nor part of a hyphenated word such as "tourist-friendly"."""
-        is_verb = self._word(first - 1) in ("to", "i", "you", "we", "they", "can", "will", "not", "t")
-        return not is_verb and "-" not in (self._gap(last + 1), self._gap(first))
 
-    def _from_neighbours(self, first: int, last: int) -> str:
-        """As in "a female cyclist", "Mrs President" and "the cyclist Maria Lopez"."""
-        phrase = takewhile(
-            lambda word: word not in _NOT_OWNED | _OWNERS, reversed(self._words[max(first - 3, 0) : first])
-        )
-        if adjective := next((word for word in phrase if word in _ADJECTIVES), None):
-            return _ADJECTIVES[adjective]
-        is_followed = self._gap(last + 1) in (" ", ", ")
-        return _MODIFIERS.get(self._word(first - 1)) or (self._named(last + 1) if is_followed else "")
+def _from_modifier(words: Words, role: Mention) -> str:
+    """As in "a female cyclist", "a woman driver" and "a cyclist (male)"."""
+    places = list(range(_phrase_start(words, role), role.first))
+    if words.gap(role.last + 1).strip() == "(":
+        places.append(role.last + 1)
+    adjectives = [_ADJECTIVES[words[place]] for place in places if words[place] in _ADJECTIVES]
+    if adjectives:
+        return adjectives[-1]
+    is_modified = words.before(role.first) or words.follows_title(role.first)
+    return _MODIFIERS.get(words[role.first - 1], "") if is_modified else ""
 
-    def _from_subject(self, first: int) -> str:
-        """As in "She is a nurse" and "Anna Meyer, a young nurse"."""
-        end = self._tokens[first].start()
-        found = _DESCRIBED.search(self._caption, max(end - 100, 0), end)
-        if not found:
-            return ""
-        subject = WORD.findall(found["subject"])[0].lower()
-        return _PRONOUNS.get(subject) or _TITLES.get(subject) or first_names().get(subject, "").strip("-")
 
-    def _from_pronoun(self, first: int, last: int) -> str:
-        """A pronoun means the first person named, unless a nearer word has its gender."""
-        before = self._words[:first]
-        if self.roles[0][1] != first or self._word(first - 1) in _OWNERS or not _ANYONE.isdisjoint(before):
-            return ""
-        if any(self._stated(place) or word in _PRONOUNS for place, word in enumerate(before)):
-            return ""
-        for place in range(last + 1, len(self._words)):
-            if (gender := _PRONOUNS.get(self._words[place])) and not self._is_object(place):
-                return "" if any(self._stated(other) == gender for other in range(last + 1, place)) else gender
+def _from_name(words: Words, role: Mention, following: Mention | None) -> str:
+    """As in "the cyclist Maria Lopez" and "our teacher, Mrs Evans"; not in the list "a teacher, Anna and Tom"."""
+    if following is None or following.kind is not Kind.named or words.is_possessive(following.last):
         return ""
+    gap = words.gap(following.first).strip()
+    is_same_person = gap == "" or (gap in (",", "(") and _ends_phrase(words, following))
+    return following.gender if is_same_person else ""
 
-    def _is_object(self, place: int) -> bool:
-        """After a verb, "her" is someone else. After a word of place it is not: "with a dog behind her"."""
-        owns = self._gap(place + 1) == " " and self._word(place + 1) not in _NOT_OWNED
-        is_place = self._word(place - 1) in ("behind", "beside", "around", "above", "below", "near", "of", "before")
-        return self._words[place] == "her" and not owns and not is_place
 
-    def _stated(self, place: int) -> str:
-        return _PEOPLE.get(self._words[place]) or self._named(place)
+def _from_subject(words: Words, role: Mention, ending_at: dict[int, Mention]) -> str:
+    """As in "She is a nurse", "My sister works as a nurse" and "Anna Meyer, 34, a young nurse"."""
+    start = _phrase_start(words, role)
+    if words.is_possessive(role.last) or words.opens_sentence(start):
+        return ""
+    for link in _LINKS:
+        place = start - len(link) - 1
+        is_linked = place >= 0 and tuple(words.folded[place + 1 : start]) == link
+        if is_linked and (link != ("s",) or words[place] in ("she", "he")):
+            return ending_at[place].gender if place in ending_at else PRONOUN_GENDERS.get(words[place], "")
+    subject = ending_at.get(start - 2 if words[start - 1].isdigit() else start - 1)
+    if subject is None or not _ends_phrase(words, role):
+        return ""
+    is_named = subject.kind is Kind.named or words.before(subject.first) in ("my", "our", "his", "her")
+    is_same_person = words.gap(start).strip() == "," or (words[start] == "the" and words.opens_sentence(subject.first))
+    return subject.gender if is_named and is_same_person else ""
 
-    def _named(self, place: int) -> str:
-        """The gender of a title or a first name."""
-        if not 0 <= place < len(self._words) or not self._tokens[place][0][0].isupper():
-            return ""
-        return _TITLES.get(self._words[place]) or first_names().get(self._words[place], "").strip("-")
 
-    def _word(self, place: int) -> str:
-        return self._words[place] if 0 <= place < len(self._words) else ""
-
-    def _gap(self, place: int) -> str:
-        """What stands between this word and the one before it."""
-        if not 0 < place < len(self._tokens):
-            return ""
-        return self._caption[self._tokens[place - 1].end() : self._tokens[place].start()]
+def _ends_phrase(words: Words, mention: Mention) -> bool:
+    """If a verb or "and" follows, the mention is a subject or part of a list, and does not describe its neighbour."""
+    following = words.after(mention.last)
+    return not following or following in PREPOSITIONS or following == "who"

@@ -1,24 +1,24 @@
-"""A user's glossary: reading it, and finding its terms in a caption."""
+"""A user's glossary, and where its terms stand in a caption."""
 
-import csv
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mnmt_cli.errors import DataError
+from mnmt_cli.hints.glossary_file import Row, read_rows
 from mnmt_cli.hints.hint import Hint, Term, without_overlaps
 from mnmt_cli.hints.inflection import may_be_verb, singular_forms
-from mnmt_cli.streams import input_name, read_lines
+from mnmt_cli.streams import input_name
 from mnmt_cli.text.languages import Direction
-from mnmt_cli.text.moses import tidy
-from mnmt_cli.text.spelling import lemma
+from mnmt_cli.text.spelling import WORD, lemma
+from mnmt_cli.text.verbatim import ADDRESS
 from mnmt_cli.versions import fingerprint
 
-MAX_LINE_BYTES, MAX_ENTRIES = 1000, 200_000
-_TOKEN = re.compile(r"[^\W_]+|[^\w\s\-‐‑]")  # a hyphen counts as a space
-_LANGUAGE_CODE = re.compile(r"[a-z]{2}([-_][a-z]{2})?")
+MAX_ENTRIES = 200_000
+_TOKEN = re.compile(r"[^\W_]+|[^\w\s\-‐‑]")  # a word or a mark; a hyphen counts as a space
+_TARGET_ARTICLE = re.compile(r"(?:der|das) [A-ZÄÖÜ]|une? [a-zà-ÿ]")  # English has "die" and "la" too
+_DOUBLES_ITS_END = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")  # hop gives hopping, so hoping is not from hop
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,43 @@ class Entry:
     source: str
     term: Term
 
+    @property
+    def is_verbatim(self) -> bool:
+        """Equal columns mean that the words stay as they are."""
+        return self.source == self.term.text and not self.term.article
+
+
+@dataclass
+class _Tree:
+    """Entries by their words: the branch "red" has the entry "red", and branches for "red wine" and "red fox"."""
+
+    entries: list[Entry] = field(default_factory=list)
+    branches: dict[str, "_Tree"] = field(default_factory=dict)
+
+    def add(self, entry: Entry) -> None:
+        tree = self
+        for word in _key(entry.source):
+            tree = tree.branches.setdefault(word, _Tree())
+        tree.entries.append(entry)
+
+    def find(self, forms: list[set[str]]) -> Iterator[tuple[int, int, Entry]]:
+        """`forms` has what each word of a caption may stand for. Gives each entry with its first and last place."""
+        for first in range(len(forms)):
+            trees = [self]
+            for last in range(first, len(forms)):
+                trees = [tree.branches[form] for tree in trees for form in sorted(forms[last]) if form in tree.branches]
+                if not trees:
+                    break
+                yield from ((first, last, entry) for tree in trees for entry in tree.entries)
+
 
 class Glossary:
     def __init__(self, entries: Iterable[Entry], direction: Direction) -> None:
-        self.entries, self._direction = list(dict.fromkeys(entries)), direction
-        self._by_first_word: dict[str, list[tuple[list[str], Entry]]] = defaultdict(list)
+        self.entries, self._language = list(dict.fromkeys(entries)), direction[0]
+        self._verbs, self._others = _Tree(), _Tree()
         for entry in self.entries:
-            words = _key(entry.source)
-            self._by_first_word[words[0]].append((words, entry))
-        self._has_verbs = any(may_be_verb(entry.term, direction[1]) for entry in self.entries)
+            is_verb = not entry.is_verbatim and may_be_verb(entry.term, direction[1])
+            (self._verbs if is_verb else self._others).add(entry)
 
     def fingerprint(self) -> str:
         return fingerprint([(entry.source, str(entry.term)) for entry in self.entries])
@@ -50,25 +78,32 @@ class Glossary:
         return without_overlaps(hint for _, hint in sorted(self.matches(caption), key=preference))
 
     def matches(self, caption: str) -> Iterator[tuple[Entry, Hint]]:
-        """Every place where an entry stands: in any letter case, in the plural, or as any form of a verb."""
-        tokens = list(_TOKEN.finditer(caption))
+        """Every place where an entry stands: in any letter case, in the plural, or as any form of a verb.
+
+        An address is not searched, since it must stay as it is.
+        """
+        tokens = list(_TOKEN.finditer(ADDRESS.sub(lambda address: "." * len(address[0]), caption)))
         words = [_normal(token[0]) for token in tokens]
         as_nouns = list(map(singular_forms, words))
-        as_verbs = as_nouns
-        if self._has_verbs:
-            as_verbs = [forms | {lemma(word, self._direction[0])} for word, forms in zip(words, as_nouns, strict=True)]
-        for place, first_forms in enumerate(as_verbs):
-            for wanted, entry in (one for form in sorted(first_forms) for one in self._by_first_word.get(form, ())):
-                forms = as_verbs if may_be_verb(entry.term, self._direction[1]) else as_nouns
-                here = forms[place : place + len(wanted)]
-                if len(here) == len(wanted) and all(word in own for word, own in zip(wanted, here, strict=True)):
-                    yield entry, _hint(entry, caption, tokens[place].start(), tokens[place + len(wanted) - 1].end())
+        found = list(self._others.find(as_nouns))
+        if self._verbs.branches:
+            as_verbs = [forms | _verb_forms(word, self._language) for word, forms in zip(words, as_nouns, strict=True)]
+            found += self._verbs.find(as_verbs)
+        for first, last, entry in sorted(found, key=lambda match: match[:2]):
+            start, end = tokens[first].start(), tokens[last].end()
+            term = Term(caption[start:end]) if entry.is_verbatim else entry.term
+            yield entry, Hint(start, end, term, "glossary", verbatim=entry.is_verbatim)
 
 
-def _hint(entry: Entry, caption: str, start: int, end: int) -> Hint:
-    if entry.source == entry.term.text and not entry.term.article:  # equal columns: leave the words as they are
-        return Hint(start, end, Term(caption[start:end]), "glossary", verbatim=True)
-    return Hint(start, end, entry.term, "glossary")
+def _verb_forms(word: str, language: str) -> set[str]:
+    """The dictionary takes "building" and "sitting" for nouns, so their verbs are found by rule."""
+    forms = {lemma(word, language)}
+    stem = word.removesuffix("ing") if word.endswith("ing") else word.removesuffix("ed")
+    if stem != word and len(stem) > 2:
+        forms.add(stem[:-1] if stem[-1] == stem[-2] else stem + "e")
+        if not _DOUBLES_ITS_END.fullmatch(stem):
+            forms.add(stem)
+    return forms
 
 
 def _normal(token: str) -> str:
@@ -82,54 +117,23 @@ def _key(source: str) -> list[str]:
 def read_glossary(path: Path, direction: Direction, one_target_each: bool = True) -> Glossary:
     """Two columns, source and target, in TSV or CSV. Training may list several targets for one source."""
     entries: list[Entry] = []
-    targets: dict[str, tuple[int, str]] = {}
-    for place, (number, source, target) in enumerate(_rows(path)):
-        where = f"{input_name(path)}, line {number}"
-        if place == 0 and _is_header(source.lower(), target.lower(), direction, where):
-            continue
-        if place >= MAX_ENTRIES:
+    first_rows: dict[str, Row] = {}
+    for row in read_rows(path, direction):
+        where = f"{input_name(path)}, line {row.number}"
+        if len(entries) >= MAX_ENTRIES:
             raise DataError(f"{where}: more entries than the limit of {MAX_ENTRIES:,}")
-        first_number, first_target = targets.setdefault(source, (number, target))
-        if one_target_each and first_target != target:
-            raise DataError(f"{where}: {source!r} is {target!r} here, but {first_target!r} on line {first_number}")
-        entries.append(Entry(source, Term(target) if source == target else Term.parse(target, direction[1])))
-    return Glossary(entries, direction)
-
-
-def _is_header(source: str, target: str, direction: Direction, where: str) -> bool:
-    if not (_LANGUAGE_CODE.fullmatch(source) and _LANGUAGE_CODE.fullmatch(target)) or source == target:
-        return (source, target) == ("source", "target")
-    if (source[:2], target[:2]) == direction:
-        return True
-    from langcodes import tag_is_valid
-
-    if tag_is_valid(source[:2]) and tag_is_valid(target[:2]):
-        raise DataError(f"{where}: the glossary goes from {source} to {target}, not from {' to '.join(direction)}")
-    return False
-
-
-def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
-    """The first line that has text shows what separates the columns."""
-    separator = ""
-    for number, line in enumerate(read_lines(path, MAX_LINE_BYTES), 1):
-        if not line.strip(' \t,;"'):
-            continue
-        where = f"{input_name(path)}, line {number}"
-        separator = separator or next((one for one in "\t;," if len(_cells(line, one, where)) > 1), "\t")
-        cells = _cells(line, separator, where)
-        if len(cells) != 2 or not _key(cells[0]):
+        if not WORD.search(row.source):
+            raise DataError(f"{where}: the source {row.source!r} has no word to look for")
+        first = first_rows.setdefault(row.source, row)
+        if one_target_each and first.target != row.target:
             raise DataError(
-                f"{where}: a glossary needs two columns, source and target, separated by a tab, comma or semicolon"
+                f"{where}: {row.source!r} is {row.target!r} here, but {first.target!r} on line {first.number}"
             )
-        yield number, cells[0], cells[1]
-
-
-def _cells(line: str, separator: str, where: str) -> list[str]:
-    """Without the empty columns that spreadsheets leave at the end."""
-    try:
-        cells = [tidy(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-    except csv.Error as error:
-        raise DataError(f"{where}: its lines end in CR alone; save it with LF or CRLF line ends") from error
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+        term = Term(row.target) if row.source == row.target else Term.parse(row.target, direction[1])
+        is_swapped = _TARGET_ARTICLE.match(row.source) and not term.article and row.source != row.target
+        if is_swapped and direction[0] == "en":
+            raise DataError(f"{where}: the columns seem to be swapped; put the English word before {row.source!r}")
+        entries.append(Entry(row.source, term))
+    if not entries:
+        raise DataError(f"{input_name(path)}: the glossary has no entries")
+    return Glossary(entries, direction)

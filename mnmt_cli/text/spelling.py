@@ -6,7 +6,12 @@ from collections.abc import Mapping
 from functools import cache
 
 WORD = re.compile(r"[^\W_]+")
-_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae"})
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+# simplemma lacks these, or takes them for names. Some are what is left of a word without its apostrophe.
+_ALSO_COMMON = {
+    "en": {"her", "me", "fort", "lily", "robin", "hadn", "hasn", "mustn", "shouldn"}
+    | {"dont", "doesnt", "didnt", "isnt", "arent", "wasnt", "werent", "hasnt", "havent"}
+}
 
 
 @cache
@@ -26,14 +31,25 @@ def lemma(word: str, language: str) -> str:
     return (known.get(word.lower()) or known.get(word.capitalize()) or word).lower()
 
 
+def is_in_dictionary(word: str, language: str) -> bool:
+    """In any letter case, as an ordinary word or as a name."""
+    known = dictionary(language)
+    return word.lower() in known or word.capitalize() in known
+
+
 def is_common_word(word: str, language: str) -> bool:
     """Whether the dictionary has it as an ordinary word, and not only as a name."""
-    return dictionary(language).get(word.lower(), "").islower()
+    lower = word.lower()
+    return dictionary(language).get(lower, "").islower() or lower in _ALSO_COMMON.get(language, ())
+
+
+def without_ligatures(text: str) -> str:
+    """In lower case, with œ, æ and ß written as two letters."""
+    return text.casefold().replace("œ", "oe").replace("æ", "ae")
 
 
 def fold(text: str) -> str:
     """Without capitals or accents, for comparing words."""
     if text.isascii():
         return text.lower()
-    parts = unicodedata.normalize("NFD", text.casefold().translate(_LIGATURES))
-    return "".join(part for part in parts if not unicodedata.combining(part))
+    return _ACCENT.sub("", unicodedata.normalize("NFD", without_ligatures(text)))
