@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from test_repair import Scripted
 
+from mnmt_cli.checks.made_up import has_made_up_word
 from mnmt_cli.errors import DataError
 from mnmt_cli.formats.photos import Photo
 from mnmt_cli.formats.regions import Regions
@@ -15,6 +16,7 @@ from mnmt_cli.senses.embeddings import BUNDLED_EMBEDDINGS
 from mnmt_cli.senses.finding import find_open_words
 from mnmt_cli.senses.listing import BUNDLED_SENSES, load_senses, read_senses
 from mnmt_cli.senses.people import DESCRIPTIONS
+from mnmt_cli.senses.vocabulary import Vocabulary
 from mnmt_cli.translation.settling import Settler
 from mnmt_cli.translation.translator import Record, Translator
 from mnmt_cli.vision.siglip import LOGIT_SCALE
@@ -24,7 +26,7 @@ BIRD, MACHINE = (next(one for one in SENSES["crane"] if one.term.text == word) f
 
 
 def test_the_bundled_list_is_large_and_all_of_it_is_embedded():
-    assert len(SENSES) >= 1200 and load_senses("fr").keys() == SENSES.keys()
+    assert sum(len(listed) > 1 for listed in SENSES.values()) >= 1200 and load_senses("fr").keys() == SENSES.keys()
     wanted = {*(sense.description for sense in read_senses(BUNDLED_SENSES, "de")), *chain(*DESCRIPTIONS.values())}
     with np.load(BUNDLED_EMBEDDINGS) as stored:
         assert wanted <= set(stored["descriptions"].tolist()), "run recipes/embed_senses.py"
@@ -167,3 +169,53 @@ def test_a_bad_list_of_senses_is_refused_by_line(tmp_path, content, cause):
     (tmp_path / "own.tsv").write_text(content)
     with pytest.raises(DataError, match=cause):
         load_senses("de", tmp_path / "own.tsv")
+
+
+def with_vocabulary(backend, caption, overruled=(), **options):
+    translator = Translator(backend, vocabulary=Vocabulary(SENSES, "de", overruled), **options)
+    return translator.translate([Record(1, caption, None)])[0]
+
+
+def kingfisher():
+    return Scripted("Ein Königsfisch.", hinted={"der Eisvogel": "Ein Eisvogel.", "der Fischer": "Ein Fischer."})
+
+
+def test_the_vocabulary_supplies_a_word_that_the_model_lacks():
+    found = with_vocabulary(kingfisher(), "A kingfisher.")
+    assert (found.text, found.flags, found.hints[0].origin) == ("Ein Eisvogel.", [], "vocabulary")
+
+
+def test_the_glossary_a_tuned_wording_and_a_name_outrank_the_vocabulary():
+    glossary = Glossary([Entry("kingfisher", Term("Fischer", "der"))], ("en", "de"))
+    assert with_vocabulary(kingfisher(), "A kingfisher.", glossary=glossary).text == "Ein Fischer."
+    assert with_vocabulary(kingfisher(), "A kingfisher.", overruled=["kingfisher"]).text == "Ein Königsfisch."
+    assert with_vocabulary(kingfisher(), "Beer by Kingfisher.").hints == []
+
+
+def test_a_vocabulary_word_that_the_model_ignores_fails_no_check():
+    found = with_vocabulary(Scripted("Ein Vogel.", hinted={"der Eisvogel": "Ein Tier."}), "A kingfisher.")
+    assert (found.text, found.flags) == ("Ein Vogel.", [])
+
+
+def test_a_cue_in_the_text_gives_its_sense():
+    backend = Scripted("Ein Kran im Nest.", hinted={"der Kranich": "Ein Kranich im Nest."})
+    assert with_vocabulary(backend, "A crane in its nest.").text == "Ein Kranich im Nest."
+
+
+def test_a_gender_that_nothing_gives_is_the_generic_masculine():
+    backend = Scripted("Eine Zahnärztin.", hinted={"der Zahnarzt": "Ein Zahnarzt."})
+    assert with_vocabulary(backend, "A dentist.").text == "Ein Zahnarzt."
+    assert with_vocabulary(backend, "A female dentist.").text == "Eine Zahnärztin."
+
+
+def test_a_corpus_overrules_the_words_that_it_keeps_translating_otherwise():
+    pairs = [("A kingfisher.", "Ein Fischer.")] * 2 + [("A hammock.", "Ein Bett."), ("A puddle.", "Eine Pfütze.")]
+    assert Vocabulary(SENSES, "de").overruled_by(pairs) == {"kingfisher"}
+
+
+@pytest.mark.parametrize(
+    ("translation", "is_made_up"),
+    [("Schneidebrett von Zwillox mit Saftrille", False), ("Schneidebrett von Zwillox mit Sapftgruve", True)],
+)
+def test_a_made_up_word_is_noticed_but_a_compound_and_a_name_are_not(translation, is_made_up):
+    assert has_made_up_word("Zwillox board with juice groove", translation, ("en", "de")) == is_made_up

@@ -37,7 +37,9 @@ class Model(Protocol):
     detector: DetectorSpec | None  # None if it has no use for a photo
     needs_photo: bool
     follows_hints: bool
+    overruled_words: Sequence[str]  # of the vocabulary, which its own training translates otherwise
     default_beam: int
+    line_cost: int  # how many of a native model's lines one of its lines is counted as
     digests: list[str]  # of its weights
 
     def start(self, computing: Computing, beam: int | None = None, hidden_words: Container[str] = ()) -> Backend: ...
@@ -82,7 +84,9 @@ def _refuse_guidance(options: ModelOptions, name: object) -> None:
 
 
 class NativeModel:
-    follows_hints, default_beam = False, 5
+    follows_hints = False
+    overruled_words: Sequence[str] = ()
+    default_beam, line_cost = 5, 1
 
     def __init__(self, options: ModelOptions, checkpoints: Sequence[NativeCheckpoint]) -> None:
         names = options.checkpoints
@@ -108,12 +112,14 @@ class NativeModel:
 
 
 class PretrainedModel:
-    needs_photo, default_beam = False, 4
+    needs_photo = False
+    default_beam, line_cost = 4, 4
 
     def __init__(self, name: str, backbone: Backbone, adapter: AdapterCheckpoint | None, direction: Direction) -> None:
         self.name, self._backbone, self._adapter, self.direction = name, backbone, adapter, direction
         self.follows_hints = adapter is not None and direction in adapter.hinted
         self.detector = SIGLIP if adapter and adapter.settles_senses(direction) else None
+        self.overruled_words: Sequence[str] = adapter.overruled.get(direction[1], []) if adapter else []
         self.digests = [backbone.id.weights, adapter.fingerprint() if adapter else ""]
 
     def start(self, computing: Computing, beam: int | None = None, hidden_words: Container[str] = ()) -> Backend:

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from mnmt_cli.backends.protocol import Attention, Request, TranslatedSentence
 from mnmt_cli.checkpoints.adapter import AdapterCheckpoint
 from mnmt_cli.checks.flags import Flag
+from mnmt_cli.checks.made_up import has_made_up_word
 from mnmt_cli.formats.traces import TracedWord
 from mnmt_cli.pretrained.backbone import Backbone
 from mnmt_cli.pretrained.engine import Engine
@@ -20,7 +21,8 @@ from mnmt_cli.pretrained.text import BackboneText, Sentence
 from mnmt_cli.pretrained.torch_engine import TorchEngine
 from mnmt_cli.text.languages import Direction
 
-UNSURE_SCORE = -0.45  # an adapter's sentence with a lower mean log-probability is doubtful
+# An adapter's sentence is doubtful below this mean log-probability, or below the second if it has a made-up word.
+UNSURE_SCORE, MADE_UP_SCORE = -0.26, -0.15
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,14 @@ class PretrainedBackend:
 
     def doubts(self, request: Request, sentences: Sequence[TranslatedSentence]) -> list[str]:
         """A bare backbone's scores have a scale of their own, so they raise no doubt."""
-        is_unsure = self._adapter is not None and any(sentence.score < UNSURE_SCORE for sentence in sentences)
-        return [Flag.unsure] if is_unsure else []
+        if self._adapter is None:
+            return []
+        lowest = min((sentence.score for sentence in sentences), default=0.0)
+        if lowest < UNSURE_SCORE:
+            return [Flag.unsure]
+        text, terms = " ".join(one.text for one in sentences), " ".join(hint.term.text for hint in request.hints)
+        is_made_up = lowest < MADE_UP_SCORE and has_made_up_word(request.caption, text, self.direction, terms)
+        return [Flag.unknown_word] if is_made_up else []
 
     def _search(self, requests: Sequence[Request], beam: int, count: int) -> list[list[list[TranslatedSentence]]]:
         encoded = [self._text.encode(request.caption, request.hints) for request in requests]

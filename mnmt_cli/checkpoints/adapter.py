@@ -26,6 +26,7 @@ class AdapterCheckpoint:
     backbone: BackboneId
     directions: list[Direction]  # the first is the default
     hinted: list[Direction]  # those in which it was trained to follow hints
+    overruled: dict[str, list[str]]  # by target language: the vocabulary's words that it learned to translate otherwise
     weights: Weights
     history: dict[str, Any]  # how it was made
 
@@ -60,6 +61,7 @@ class AdapterCheckpoint:
             "backbone": asdict(self.backbone),
             "directions": self.directions,
             "hinted": self.hinted,
+            "overruled": self.overruled,
             "weights": {name: tensor.cpu().half() for name, tensor in self.weights.items()},
             "history": self.history,
         }
@@ -73,11 +75,13 @@ class AdapterCheckpoint:
             BackboneId(**content["backbone"]),
             content["directions"],
             content["hinted"],
+            content["overruled"],
             read_weights(content["weights"]),
             content["history"],
         )
         require_type(checkpoint.backbone, BackboneId, "backbone")
         require_type([checkpoint.directions, checkpoint.hinted], list[list[Direction]], "directions")
+        require_type(checkpoint.overruled, dict[str, list[str]], "overruled")
         describe_history(checkpoint.history)
         model, shapes = checkpoint.config.model, [tensor.shape for tensor in checkpoint.weights.values()]
         if not (model.is_adapter and checkpoint.directions and shapes and all(model.rank in one for one in shapes)):

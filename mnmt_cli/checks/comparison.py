@@ -53,7 +53,7 @@ def find_failures(caption: str, translation: str, direction: Direction, hints: S
 
 def _unused_terms(translation: str, hints: Sequence[Hint], language: str) -> Iterator[Failure]:
     """As a last resort a term is put in uninflected, which would ruin a verb."""
-    checked = [hint for hint in hints if not hint.verbatim and not hint.is_gender]
+    checked = [hint for hint in hints if not (hint.verbatim or hint.is_gender or hint.is_optional)]
     unused = {term for term in {hint.term for hint in checked} if not uses_term(translation, term, language)}
     for hint in checked:
         if hint.term in unused:

@@ -203,7 +203,7 @@ def translate(
             "the glossary or the senses": translator.fingerprint(),
         }
         screen = Screen(region_source, images, model.name if model.needs_photo else None, lenient)
-        Job(translator, source, screen, results, traced=trace is not None).run(identity)
+        Job(translator, source, screen, results, trace is not None, model.line_cost).run(identity)
 
 
 def _check_format(form: Form, no_header: bool, *fields: str | None) -> None:

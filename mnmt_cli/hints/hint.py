@@ -39,9 +39,14 @@ class Hint:
     start: int
     end: int
     term: Term
-    origin: str  # glossary, text, photo or check
+    origin: str  # glossary, text, vocabulary, photo or check
     verbatim: bool = False  # the term is put in as it stands, and the model does not inflect it
     is_gender: bool = False  # only the term's gender matters, so another noun may stand in for it
+
+    @property
+    def is_optional(self) -> bool:
+        """Nobody asked for the vocabulary's word, so a line that lacks it has not failed."""
+        return self.origin == "vocabulary"
 
     def overlaps(self, start: int, end: int) -> bool:
         return self.start < end and start < self.end

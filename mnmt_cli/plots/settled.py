@@ -8,7 +8,7 @@ from mnmt_cli.plots.looks import grid_shape
 NOTHING_SETTLED = "The photo settled nothing in this line."
 NOT_LOOKED_AT = "No photo was looked at: the line came without one, or has no word that a photo could settle."
 NOT_TRANSLATED = "This line is in another language, and was left as it is."
-ORIGINS = {"glossary": "From the glossary", "text": "From the text"}
+ORIGINS = {"glossary": "From the glossary", "text": "From the text", "vocabulary": "From the vocabulary"}
 
 
 @dataclass(frozen=True)

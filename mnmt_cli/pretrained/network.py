@@ -37,7 +37,7 @@ class AdaptedLinear(nn.Module):
         return outputs.unflatten(0, inputs.shape[:-1])
 
 
-class Vocabulary:
+class PieceIds:
     """The ids of a backbone's pieces, and batches of them."""
 
     def __init__(self, ids: Mapping[str, int], start: int, pad: int) -> None:
@@ -98,7 +98,7 @@ class Network(nn.Module):
             tensor.copy_(state[name])
 
 
-def load_pretrained(backbone: Backbone, adapter: Mapping[str, Tensor] | None = None) -> tuple[Any, Vocabulary]:
+def load_pretrained(backbone: Backbone, adapter: Mapping[str, Tensor] | None = None) -> tuple[Any, PieceIds]:
     """The `transformers` model in float32, with `adapter` added to its weights. Nothing in its files is executed."""
     import transformers
 
@@ -121,12 +121,12 @@ def load_pretrained(backbone: Backbone, adapter: Mapping[str, Tensor] | None = N
     return model.eval().requires_grad_(False), _vocabulary(model.config, tokenizer)
 
 
-def _vocabulary(config: Any, tokenizer: Any) -> Vocabulary:
+def _vocabulary(config: Any, tokenizer: Any) -> PieceIds:
     """M2M-100's tokenizer keeps its language tokens apart. A piece with no row in the embeddings counts as unknown."""
     listed = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
     ids = {piece: index for piece, index in listed.items() if index < config.vocab_size}
     start = getattr(config, "decoder_start_token_id", None)
-    return Vocabulary(ids, config.pad_token_id if start is None else start, config.pad_token_id)
+    return PieceIds(ids, config.pad_token_id if start is None else start, config.pad_token_id)
 
 
 def adapted_layers(model: nn.Module) -> dict[str, nn.Linear]:

@@ -63,6 +63,8 @@ class BackboneText:
     def decode(self, pieces: Sequence[str], source: Sentence) -> str:
         """Each copy is placed exactly once. Those that the model left out go last."""
         text = self._letters.restore(decode(pieces), source.text) if source.pieces else source.text
+        if source.pieces and source.text.lstrip()[:1].isupper():
+            text = _capitalised(text)
         waiting = dict(enumerate(source.copies, 1))
         text = _STAND_IN.sub(lambda found: waiting.pop(int(found[1]), ""), text)
         end = len(text.rstrip(".!?"))

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from mnmt_cli.pretrained.engine import Output, batches_by_length, output_limit, require_room
 from mnmt_cli.pretrained.families import Prompt
-from mnmt_cli.pretrained.network import Vocabulary, target_logits
+from mnmt_cli.pretrained.network import PieceIds, target_logits
 
 CPU_PIECES, GPU_PIECES = 2000, 16_000  # source pieces in a batch, times the beam
 
 
 class TorchEngine:
-    def __init__(self, model: Any, vocabulary: Vocabulary, device: torch.device) -> None:
+    def __init__(self, model: Any, vocabulary: PieceIds, device: torch.device) -> None:
         from transformers import GenerationConfig
 
         self._model, self._vocabulary, self._device = model, vocabulary, device

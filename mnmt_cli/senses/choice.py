@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mnmt_cli.hints.hint import Hint
 from mnmt_cli.hints.inflection import uses_term
 from mnmt_cli.senses.alignment import Match, PhotoAligner
-from mnmt_cli.senses.finding import OpenWord
+from mnmt_cli.senses.finding import ListedWord
 from mnmt_cli.senses.listing import NOUN, Sense
 
 # In SigLIP's logits.
@@ -16,7 +16,7 @@ OTHER_KINDS_FACTOR = 2.0  # a photo shows a verb or an adjective less plainly th
 
 @dataclass(frozen=True)
 class Choice:
-    word: OpenWord
+    word: ListedWord
     sense: Sense
     margin: float
     matches: list[Match]  # of each of the word's senses
@@ -35,7 +35,7 @@ class Choice:
         return self.match.score >= LEAST_SCORE * factor and self.margin >= LEAST_MARGIN * factor
 
 
-def choose_sense(word: OpenWord, translation: str, language: str, aligner: PhotoAligner) -> Choice | None:
+def choose_sense(word: ListedWord, translation: str, language: str, aligner: PhotoAligner) -> Choice | None:
     """The sense that the photo shows best. Its margin is over the written sense, or else over the next best.
 
     The translation also tells the part of speech, where the caption's grammar left that open.
@@ -43,7 +43,7 @@ def choose_sense(word: OpenWord, translation: str, language: str, aligner: Photo
     written = [sense for sense in word.senses if uses_term(translation, sense.term, language)]
     kinds = {sense.kind for sense in written or word.senses}
     kinds = {NOUN} if NOUN in kinds and not written else kinds
-    word = OpenWord(word.start, word.end, [sense for sense in word.senses if sense.kind in kinds])
+    word = ListedWord(word.start, word.end, [sense for sense in word.senses if sense.kind in kinds])
     matches = aligner.match([sense.description for sense in word.senses])
     scores = {sense: match.score for sense, match in zip(word.senses, matches, strict=True)}
     winner = max(scores, key=scores.__getitem__)

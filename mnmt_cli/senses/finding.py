@@ -1,57 +1,84 @@
-"""Find the words of an English caption that a photo could settle."""
+"""Find the words of an English caption that the list of senses has."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mnmt_cli.hints.inflection import singular_forms
-from mnmt_cli.senses.grammar import Sentence
+from mnmt_cli.hints.words import LONGEST_PHRASE, Words
+from mnmt_cli.lexicon.names import kept_names
+from mnmt_cli.senses.grammar import modifies_a_noun, possible_kinds
 from mnmt_cli.senses.listing import ADJECTIVE, NOUN, VERB, Sense, SenseList
 from mnmt_cli.text.spelling import lemma
 
-LONGEST_ENTRY = 3  # words
+LONGEST_CAPTION = 1000  # characters; a longer text is no caption, and is translated without these lists
 
 
 @dataclass(frozen=True)
-class OpenWord:
-    """Some words of a caption, with the senses that the text leaves open."""
+class ListedWord:
+    """Some words of a caption, with the senses that they can have there."""
 
     start: int
     end: int
     senses: list[Sense]
+    is_modifier: bool = False  # it stands before a noun, as "bass" in "bass guitar"
+    cued: tuple[Sense, ...] = ()  # the senses that have a cue in the caption
 
 
-def find_open_words(caption: str, senses: SenseList) -> Iterator[OpenWord]:
-    """The text itself settles a name, a word beside one of its cues, and a noun that modifies another."""
-    sentence, place = Sentence(caption), 0
-    lemmas = [lemma(word, "en") for word in sentence.words]
-    while place < len(sentence.words):
-        size, listed = _longest_entry(sentence, lemmas, place, senses)
-        last = place + size - 1
-        if listed and not sentence.is_name(place) and not sentence.is_hyphenated(place, last):
-            kinds = sentence.possible_kinds(place, last)
+def find_open_words(caption: str, senses: SenseList) -> Iterator[ListedWord]:
+    """Those that a photo could settle. The text itself settles a compound, and a word beside one of its cues."""
+    for word in find_listed_words(caption, senses):
+        possible = [sense for sense in word.cued or word.senses if sense.description]
+        possible = [sense for sense in possible if sense.kind == ADJECTIVE or not word.is_modifier]
+        if len({sense.term.text for sense in possible}) > 1:
+            yield ListedWord(word.start, word.end, possible)
+
+
+def find_listed_words(caption: str, senses: SenseList) -> Iterator[ListedWord]:
+    """The longest entry wins. Names are passed over, and so are parts of a hyphenated word."""
+    words, place = Words(caption if len(caption) <= LONGEST_CAPTION else ""), 0
+    lemmas, names = [lemma(word, "en") for word in words.folded], _names(words)
+    while place < len(words):
+        last, listed = _longest_entry(words, lemmas[place], place, senses)
+        if listed and place not in names and "-" not in (words.gap(place), words.gap(last + 1)):
+            kinds = possible_kinds(words, place, last)
             possible = [sense for sense in listed if sense.kind in kinds]
-            context = {*sentence.words[:place], *lemmas[:place], *sentence.words[last + 1 :], *lemmas[last + 1 :]}
-            cued = [sense for sense in possible if not sense.cues.isdisjoint(context)]
-            if len({sense.term.text for sense in cued or possible}) > 1:
-                yield OpenWord(*sentence.span(place, last), cued or possible)
+            context = {*words.folded[:place], *lemmas[:place], *words.folded[last + 1 :], *lemmas[last + 1 :]}
+            cued = tuple(sense for sense in possible if not sense.cues.isdisjoint(context))
+            yield ListedWord(*words.span(place, last), possible, modifies_a_noun(words, last), cued)
         place = last + 1
 
 
-def _longest_entry(sentence: Sentence, lemmas: list[str], place: int, senses: SenseList) -> tuple[int, list[Sense]]:
-    """How many words it has, and its senses. A noun inflects its last word, and a verb its first."""
-    for size in range(min(LONGEST_ENTRY, len(lemmas) - place), 0, -1):
-        if not sentence.is_phrase(place, place + size - 1):
+def _names(words: Words) -> set[int]:
+    """The places of words that may be a name, such as Puma, or Robin in "Robin Hood"."""
+    capitalised = [place for place in range(len(words)) if words.written[place][0].isupper()]
+    brands = {place for first, last in words.phrases(kept_names()) for place in range(first, last + 1)}
+    return {
+        place
+        for place in capitalised
+        if words.has_telling_capital(place)
+        or (words.after(place) and words.has_telling_capital(place + 1))
+        or (place in brands and words.is_headline)
+    }
+
+
+def _longest_entry(words: Words, first_lemma: str, first: int, senses: SenseList) -> tuple[int, list[Sense]]:
+    """The place of its last word, and its senses. A noun inflects its last word, and a verb its first."""
+    for last in reversed(range(first, min(first + LONGEST_PHRASE, len(words)))):
+        if not all(map(words.is_joined, range(first + 1, last + 1))):
             continue
-        words = sentence.words[place : place + size]
-        nouns = [" ".join([*words[:-1], form]) for form in sorted(singular_forms(words[-1]), key=len, reverse=True)]
-        own_entry = _of_kind(senses, " ".join(words), NOUN)  # a plural such as "glasses" may have one
-        listed = own_entry or next(filter(None, (_of_kind(senses, noun, NOUN) for noun in nouns)), [])
-        listed = listed + _of_kind(senses, " ".join([lemmas[place], *words[1:]]), VERB)
-        listed += _of_kind(senses, " ".join(words), ADJECTIVE)
+        phrase = words.folded[first : last + 1]
+        # The word as it stands comes first, since a plural such as "glasses" may have an entry of its own.
+        forms = sorted(singular_forms(phrase[-1]), key=lambda form: (form != phrase[-1], form))
+        nouns = (_of_kind(senses, [*phrase[:-1], form], NOUN) for form in forms)
+        listed = [
+            *next(filter(None, nouns), []),
+            *_of_kind(senses, [first_lemma, *phrase[1:]], VERB),
+            *_of_kind(senses, phrase, ADJECTIVE),
+        ]
         if listed:
-            return size, listed
-    return 1, []
+            return last, listed
+    return first, []
 
 
-def _of_kind(senses: SenseList, word: str, kind: str) -> list[Sense]:
-    return [sense for sense in senses.get(word, ()) if sense.kind == kind]
+def _of_kind(senses: SenseList, phrase: list[str], kind: str) -> list[Sense]:
+    return [sense for sense in senses.get(" ".join(phrase), ()) if sense.kind == kind]

@@ -7,22 +7,22 @@ from pathlib import Path
 
 from mnmt_cli.errors import DataError
 from mnmt_cli.hints.hint import Term
-from mnmt_cli.lexicon import FOLDER
+from mnmt_cli.lexicon import FOLDER, read_table
 from mnmt_cli.streams import input_name, read_lines
 from mnmt_cli.text.moses import tidy
-from mnmt_cli.text.spelling import WORD
+from mnmt_cli.text.spelling import WORD, fold
 
 SENSE_DIRECTIONS = ("en", "de"), ("en", "fr")
-BUNDLED_SENSES = FOLDER / "senses.tsv"
+BUNDLED_SENSES, BUNDLED_VOCABULARY = FOLDER / "senses.tsv", FOLDER / "vocabulary.tsv"
 NOUN, VERB, ADJECTIVE = KINDS = "noun", "verb", "adjective"
 MAX_LINE_BYTES, MAX_SENSES = 2000, 20_000
 
 
 @dataclass(frozen=True)
 class Sense:
-    word: str  # lower-case words, with single spaces
+    word: str  # folded words, with single spaces
     kind: str  # the part of speech
-    description: str  # it completes "a photo of ..."
+    description: str  # it completes "a photo of ..."; "" for a word's usual translation, from the vocabulary
     term: Term
     cues: frozenset[str]  # words of a caption that settle this sense
 
@@ -31,8 +31,11 @@ SenseList = dict[str, list[Sense]]  # by word, the commonest sense first
 
 
 def load_senses(language: str, extra: Path | None = None) -> SenseList:
-    """A user's sense with the word and description of a bundled one replaces it. Any other is added."""
+    """With the vocabulary. A user's sense with the word and description of a bundled one replaces it."""
     senses = {(one.word, one.kind, one.description): one for one in read_senses(BUNDLED_SENSES, language)}
+    for row in read_table(BUNDLED_VOCABULARY.name):
+        word, term = _key(row["word"]), Term.parse(row[language], language)
+        senses[word, row["kind"], ""] = Sense(word, row["kind"], "", term, frozenset())
     if extra:
         senses |= {(one.word, one.kind, one.description): one for one in read_senses(extra, language)}
     listed: SenseList = defaultdict(list)
@@ -60,6 +63,10 @@ def read_senses(path: Path, language: str) -> Iterator[Sense]:
             yield _sense(defaultdict(str, zip(names, cells, strict=False)), language, where)
 
 
+def _key(words: str) -> str:
+    return " ".join(WORD.findall(fold(words)))
+
+
 def _cell(written: str) -> str:
     """Spreadsheets put quotes around a cell that has a comma."""
     cell = written.strip() if written.isascii() and written.isprintable() and "  " not in written else tidy(written)
@@ -67,7 +74,7 @@ def _cell(written: str) -> str:
 
 
 def _sense(row: dict[str, str], language: str, where: str) -> Sense:
-    word, kind = " ".join(WORD.findall(row["word"].lower())), row["kind"].lower()
+    word, kind = _key(row["word"]), row["kind"].lower()
     if kind not in KINDS:
         raise DataError(f"{where}: the kind must be {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {row['kind']!r}")
     if not (word and row["description"] and row[language]):

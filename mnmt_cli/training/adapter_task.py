@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -20,9 +21,11 @@ from mnmt_cli.corpus.index import IndexedPairs
 from mnmt_cli.errors import DataError, UsageError
 from mnmt_cli.hints.glossary import Glossary
 from mnmt_cli.pretrained.backbone import Backbone
-from mnmt_cli.pretrained.network import Network, Vocabulary, target_logits
+from mnmt_cli.pretrained.network import Network, PieceIds, target_logits
 from mnmt_cli.pretrained.text import BackboneText
 from mnmt_cli.pretrained.torch_engine import TorchEngine
+from mnmt_cli.senses.listing import SENSE_DIRECTIONS, load_senses
+from mnmt_cli.senses.vocabulary import Vocabulary
 from mnmt_cli.settings import Config, TrainingConfig
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.text.moses import moses
@@ -59,11 +62,11 @@ class AdapterTask:
         self.skipped = corpus.sizes[TRAIN] - len(self.entries)
         self._pairs, self._validation_pairs = (IndexedPairs(corpus, name, plain=True) for name in (TRAIN, VALIDATION))
         self._hinters = {direction: self._hinter(direction, glossary) for direction, glossary in glossaries.items()}
-        self._vocabulary: Vocabulary
+        self._ids: PieceIds
 
     def new_model(self) -> Network:
         network = Network(self._backbone, self._config.model.rank)
-        self._vocabulary = network.vocabulary
+        self._ids = network.vocabulary
         if self._initial:
             with FORMAT.parsing("--init"):
                 network.load_state_dict(self._initial.weights)
@@ -80,8 +83,8 @@ class AdapterTask:
         sources, targets = zip(*(self._encode(*one) for one in pairs), strict=True)
         prefix = self._texts[pairs[0][0].direction].prompt.target_prefix  # a batch has one target language
         return (
-            self._vocabulary.collate_sources(sources, device),
-            self._vocabulary.collate_targets(prefix, targets, device),
+            self._ids.collate_sources(sources, device),
+            self._ids.collate_targets(prefix, targets, device),
         )
 
     def validation_loss(self, model: Network) -> float:
@@ -101,7 +104,9 @@ class AdapterTask:
             yield Translated(text.direction, list(map(tokenise, written)), list(map(tokenise, references)))
 
     def export(self, model: Network, history: dict[str, Any]) -> AdapterCheckpoint:
-        return AdapterCheckpoint(self._config, self._backbone.id, *self._all_directions(), model.state_dict(), history)
+        directions, hinted = self._all_directions()
+        weights = model.state_dict()
+        return AdapterCheckpoint(self._config, self._backbone.id, directions, hinted, self._overruled, weights, history)
 
     def could_export(self, checkpoint: Checkpoint) -> bool:
         return isinstance(checkpoint, AdapterCheckpoint) and checkpoint.directions == self._all_directions()[0]
@@ -124,10 +129,24 @@ class AdapterTask:
             raise DataError(f"{self._corpus.folder}: no {split} line has 1 to max_length={longest} pieces")
         return entries
 
-    def _hinter(self, direction: Direction, glossary: Glossary) -> Hinter:
+    @cached_property
+    def _overruled(self) -> dict[str, list[str]]:
+        """The bundled vocabulary must not undo the wording that a user tunes a model to."""
+        if self._initial is None:
+            return {}
+        words = dict(self._initial.overruled)
+        for source, target in self._all_directions()[1]:
+            if (source, target) in SENSE_DIRECTIONS and (source, target) in self.directions:
+                found = Vocabulary(load_senses(target), target).overruled_by(self._training_text((source, target)))
+                words[target] = sorted({*words.get(target, ()), *found})
+        return words
+
+    def _training_text(self, direction: Direction) -> Iterator[tuple[str, str]]:
         pairs = (pair for pair in self._corpus.pairs(TRAIN, plain=True) if pair.direction == direction)
-        lines = ((" ".join(pair.source), " ".join(pair.target)) for pair in pairs)
-        hinter = Hinter(glossary, direction[1], self._config.training.hint_rate, lines)
+        return ((" ".join(pair.source), " ".join(pair.target)) for pair in pairs)
+
+    def _hinter(self, direction: Direction, glossary: Glossary) -> Hinter:
+        hinter = Hinter(glossary, direction[1], self._config.training.hint_rate, self._training_text(direction))
         if not hinter.has_hints:
             raise DataError(f"no training pair from {' to '.join(direction)} uses a term of its --glossary")
         return hinter

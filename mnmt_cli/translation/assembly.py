@@ -14,6 +14,7 @@ from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.hints.glossary import read_glossary
 from mnmt_cli.senses.embeddings import SenseEmbeddings
 from mnmt_cli.senses.listing import load_senses
+from mnmt_cli.senses.vocabulary import Vocabulary
 from mnmt_cli.translation.region_sources import DetectedRegions, RegionSource, StoredRegions
 from mnmt_cli.translation.settling import Settler
 from mnmt_cli.translation.translator import Translator
@@ -72,16 +73,20 @@ class Workbench:
                 )
         if options.senses and regions is None:
             raise UsageError("--senses would be ignored without photos; give --images, --image or --regions")
-        settler = None
-        if settles and regions is not None:
-            embeddings = SenseEmbeddings(self.detector_weights.folder, self.computing.device)
+        vocabulary = settler = None
+        if settles:
             senses = load_senses(model.direction[1], options.senses)
-            settler = Settler(senses, embeddings, model.direction, options.gender_from_photo is not False)
+            if options.checks:
+                vocabulary = Vocabulary(senses, model.direction[1], model.overruled_words)
+            if regions is not None:
+                embeddings = SenseEmbeddings(self.detector_weights.folder, self.computing.device)
+                settler = Settler(senses, embeddings, model.direction, options.gender_from_photo is not False)
         backend = model.start(self.computing, options.beam, options.hidden_words)
         return Translator(
             Remembering(backend) if options.remember and not backend.attends_to_photo else backend,
             regions,
             glossary=read_glossary(options.glossary, model.direction) if options.glossary else None,
+            vocabulary=vocabulary,
             settler=settler,
             checks=options.checks,
             hidden_words=options.hidden_words,

@@ -21,9 +21,12 @@ LINES_PER_DETECTION = 8
 
 
 class Job:
-    def __init__(self, translator: Translator, source: Input, screen: Screen, results: Results, traced: bool) -> None:
+    def __init__(
+        self, translator: Translator, source: Input, screen: Screen, results: Results, traced: bool, line_cost: int
+    ) -> None:
         self._translator, self._source, self._screen, self._results = translator, source, screen, results
         self._traced, self._records = traced, 0
+        self._line_cost = line_cost
         self._failed = self._doubted = 0
         self._text_digest, self._photo_digest = hashlib.sha256(), hashlib.sha256()
 
@@ -104,8 +107,8 @@ class Job:
 
     def _weigh(self, pair: Pair) -> int:
         row, photo = pair
-        least = LINES_PER_DETECTION if photo and self._source.has_photos_to_detect else 1
-        return max(least, len(row.text) // CAPTION_CHARACTERS, len(row.raw) // RECORD_CHARACTERS)
+        least = LINES_PER_DETECTION if photo and self._source.has_photos_to_detect else self._line_cost
+        return max(least, self._line_cost * len(row.text) // CAPTION_CHARACTERS, len(row.raw) // RECORD_CHARACTERS)
 
 
 def _review(translation: Translation) -> str:

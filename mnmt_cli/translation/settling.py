@@ -9,7 +9,7 @@ from mnmt_cli.hints.gender import Role, find_people
 from mnmt_cli.senses.alignment import PhotoAligner
 from mnmt_cli.senses.choice import Choice, choose_sense
 from mnmt_cli.senses.embeddings import SenseEmbeddings
-from mnmt_cli.senses.finding import OpenWord, find_open_words
+from mnmt_cli.senses.finding import LONGEST_CAPTION, ListedWord, find_open_words
 from mnmt_cli.senses.listing import SenseList
 from mnmt_cli.senses.people import NAMES, judge_appearance
 from mnmt_cli.text.languages import Direction
@@ -17,7 +17,6 @@ from mnmt_cli.translation.drafts import Brief, Draft, Drafter
 from mnmt_cli.versions import fingerprint
 
 MOST_CHANGES = 3  # that are tried on one line
-LONGEST_CAPTION = 1000  # characters; one photo cannot speak for a longer text
 # The text outranks the photo: a new sense may cost this much log-probability, and more for each logit of margin.
 FREE_COST, COST_PER_MARGIN = 6.0, 2.0
 
@@ -56,20 +55,19 @@ class Settler:
             self._choose_gender(drafter, lines[place], aligner)
         return [line.draft for line in lines], [line.settled for line in lines]
 
-    def _open_words(self, brief: Brief) -> Iterator[OpenWord]:
+    def _open_words(self, brief: Brief) -> Iterator[ListedWord]:
         """The glossary outranks the photo, and so does a gender that the text gives."""
         caption = brief.request.caption
-        taken = [*brief.request.hints, *(role.hint() for role in brief.roles)]
-        found = find_open_words(caption, self._senses) if len(caption) <= LONGEST_CAPTION else ()
+        taken = [hint for hint in brief.request.hints if not hint.is_optional] + [role.hint() for role in brief.roles]
+        found = find_open_words(caption, self._senses)
         return (word for word in found if not any(hint.overlaps(word.start, word.end) for hint in taken))
 
     def _open_role(self, brief: Brief) -> Role | None:
         if not self._gender or len(brief.request.caption) > LONGEST_CAPTION:
             return None
         role = find_people(brief.request.caption, self._direction).open
-        return (
-            None if role is None or any(hint.overlaps(role.start, role.end) for hint in brief.request.hints) else role
-        )
+        given = [hint for hint in brief.request.hints if hint.origin == "glossary"]
+        return None if role is None or any(hint.overlaps(role.start, role.end) for hint in given) else role
 
     def _choose_senses(self, line: _Line, aligner: PhotoAligner) -> None:
         draft = line.draft

@@ -14,9 +14,11 @@ from mnmt_cli.formats.traces import Trace, TracedHint, TracedPhoto
 from mnmt_cli.hints.gender import find_people
 from mnmt_cli.hints.glossary import Glossary
 from mnmt_cli.hints.hint import without_overlaps
+from mnmt_cli.senses.vocabulary import Vocabulary
 from mnmt_cli.text.moses import tidy
 from mnmt_cli.translation.drafts import Brief, Draft, Drafter
 from mnmt_cli.translation.ranking import Wording, best_wordings
+from mnmt_cli.translation.rare_words import use_vocabulary
 from mnmt_cli.translation.region_sources import RegionSource
 from mnmt_cli.translation.repair import repair
 from mnmt_cli.translation.settling import Settler
@@ -51,6 +53,7 @@ class Translator:
         region_source: RegionSource | None = None,
         *,
         glossary: Glossary | None = None,
+        vocabulary: Vocabulary | None = None,
         settler: Settler | None = None,
         checks: bool = True,
         hidden_words: Collection[str] = (),
@@ -58,6 +61,7 @@ class Translator:
         """A `settler` turns the photo into hints. `hidden_words` are those that the backend masks."""
         self._backend, self._drafter, self._region_source = backend, Drafter(backend, checks), region_source
         self._glossary, self._settler, self._checks, self._hidden_words = glossary, settler, checks, hidden_words
+        self._vocabulary = vocabulary
 
     def fingerprint(self) -> list[str]:
         """Of the user's lists, which decide the output as much as the model does."""
@@ -90,7 +94,9 @@ class Translator:
                 ]
                 for wording in best_wordings(options, count + SPARE_HYPOTHESES):
                     if wording.score <= chosen.score:
-                        scores.setdefault(self._drafter.written(translation.record.text, wording), wording.shown_score)
+                        scores.setdefault(
+                            self._drafter.written(translation.draft.brief.request.caption, wording), wording.shown_score
+                        )
             listed.append([Candidate(*scored) for scored in scores.items()][:count])
         return listed
 
@@ -126,6 +132,8 @@ class Translator:
     def _translate(self, records: Sequence[Record], captions: Sequence[str]) -> list[Translation]:
         briefs, regions = self._briefs(records, captions)
         drafts = self._drafter.draft(briefs)
+        if self._vocabulary:
+            drafts = use_vocabulary(self._drafter, self._vocabulary, drafts)
         settled: list[list[TracedHint]] = [[] for _ in drafts]
         if self._settler:
             drafts, settled = self._settler.settle(self._drafter, drafts, regions)
@@ -177,7 +185,7 @@ class Translator:
         given = [
             TracedHint(request.caption[hint.start : hint.end], str(hint.term), hint.origin)
             for hint in without_overlaps([*request.hints, *(role.hint() for role in draft.brief.roles)])
-            if hint.origin in ("glossary", "text")
+            if hint.origin in ("glossary", "text", "vocabulary")
         ]
         return Translation(record, draft, list(dict.fromkeys(map(str, flags))), [*given, *settled], regions)
 

@@ -1,0 +1,45 @@
+"""Words whose translation the text alone decides. They make up for a backbone's gaps in everyday words."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from mnmt_cli.hints.hint import Hint
+from mnmt_cli.hints.inflection import uses_term
+from mnmt_cli.senses.finding import ListedWord, find_listed_words
+from mnmt_cli.senses.listing import Sense, SenseList
+
+
+class Vocabulary:
+    def __init__(self, senses: SenseList, language: str, overruled: Collection[str] = ()) -> None:
+        """`overruled` are words that the model was taught to translate otherwise."""
+        self._senses, self._language, self._overruled = senses, language, set(overruled)
+
+    def missing(self, caption: str, translation: str) -> list[Hint]:
+        """A hint for each listed word for which the translation has none of the listed terms."""
+        return [
+            Hint(word.start, word.end, sense.term, "vocabulary")
+            for word, sense in self._decided(caption)
+            if sense.word not in self._overruled and not self._is_translated(word, translation)
+        ]
+
+    def overruled_by(self, pairs: Iterable[tuple[str, str]]) -> set[str]:
+        """The words that these pairs translate otherwise, at least twice and more often than not."""
+        agreeing: Counter[str] = Counter()
+        differing: Counter[str] = Counter()
+        for caption, translation in pairs:
+            for word, sense in self._decided(caption):
+                (agreeing if self._is_translated(word, translation) else differing)[sense.word] += 1
+        return {word for word, count in differing.items() if count > max(agreeing[word], 1)}
+
+    def _decided(self, caption: str) -> Iterator[tuple[ListedWord, Sense]]:
+        """A cue in the caption decides a sense. Without one, a word takes its usual translation, if it has one."""
+        for word in find_listed_words(caption, self._senses):
+            usual = [sense for sense in word.senses if not sense.description]
+            if len({sense.term.text for sense in word.cued}) == 1 and not word.is_modifier:
+                yield replace(word, senses=list(word.cued)), word.cued[0]
+            elif usual and not word.cued:
+                yield word, usual[0]
+
+    def _is_translated(self, word: ListedWord, translation: str) -> bool:
+        return any(uses_term(translation, sense.term, self._language) for sense in word.senses)
