@@ -76,7 +76,7 @@ _mnmt() {
                 --image-list) kind=file ;;
                 --import) kind=file ;;
                 --origin) kind=nothing ;;
-                --detector) kind=choice choices='owlvit detectron2 grid' ;;
+                --detector) kind=choice choices='owlvit siglip detectron2 grid' ;;
                 --detector-config) kind=nothing ;;
                 --detector-dir) kind=folder ;;
                 --detector-weights | --weights) kind=file ;;
@@ -100,7 +100,7 @@ _mnmt() {
                 --jsonl) kind=file ;;
             esac ;;
         'mnmt train')
-            options='--corpus -o --output --regions --wra --preset --small --init --config --set --seed --metrics --overwrite --list-presets --accumulate --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--corpus -o --output --regions --wra --preset --small --init --backbone --glossary --config --set --seed --metrics --overwrite --list-presets --accumulate --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --corpus) kind=folder ;;
                 -o | --output) kind=file ;;
@@ -108,6 +108,8 @@ _mnmt() {
                 --wra) kind=file ;;
                 --preset) kind=preset ;;
                 --init) kind=file ;;
+                --backbone) kind=nothing ;;
+                --glossary) kind=file ;;
                 --config) kind=file ;;
                 --set) kind=setting ;;
                 --seed) kind=nothing ;;
@@ -118,9 +120,10 @@ _mnmt() {
                 --threads) kind=nothing ;;
             esac ;;
         'mnmt translate')
-            options='--ckpt --from --to --images --image-list --image --image-order --regions --bad-photos --beam --guidance --scores --nbest --mask-words --trace -i --input -o --output --restart --format --text-field --image-field --output-field --no-header --cache-dir --cache-size --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--ckpt --backbone --from --to --images --image-list --image --image-order --regions --bad-photos --glossary --senses --gender --review --flags --hints --no-checks --beam --guidance --scores --nbest --mask-words --trace -i --input -o --output --restart --format --text-field --image-field --output-field --no-header --cache-dir --cache-size --detector-dir --detector-weights --weights --shard --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
+                --backbone) kind=nothing ;;
                 --from) kind=nothing ;;
                 --to) kind=nothing ;;
                 --images) kind=folder ;;
@@ -129,6 +132,10 @@ _mnmt() {
                 --image-order) kind=choice choices=name ;;
                 --regions) kind=folder ;;
                 --bad-photos) kind=choice choices='stop text-only' ;;
+                --glossary) kind=file ;;
+                --senses) kind=file ;;
+                --gender) kind=choice choices='photo text' ;;
+                --review) kind=file ;;
                 --beam) kind=nothing ;;
                 --guidance) kind=nothing ;;
                 --nbest) kind=nothing ;;
@@ -188,7 +195,7 @@ _mnmt() {
                 *) [[ $value == -* ]] || kind=file ;;
             esac ;;
         'mnmt probe')
-            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --guidance --seed --name --test-set --json -o --output --cache-dir --cache-size --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
+            options='--ckpt -i --input --ref --images --image-list --regions --colour-key --person-key --contrastive --from --to --guidance --senses --seed --name --test-set --json -o --output --cache-dir --cache-size --detector-dir --detector-weights --weights --precision --device --threads -q --quiet -v --verbose -h --help'
             case $option in
                 --ckpt) kind=file ;;
                 -i | --input) kind=file ;;
@@ -202,6 +209,7 @@ _mnmt() {
                 --from) kind=nothing ;;
                 --to) kind=nothing ;;
                 --guidance) kind=nothing ;;
+                --senses) kind=file ;;
                 --seed) kind=nothing ;;
                 --name) kind=nothing ;;
                 --test-set) kind=nothing ;;
@@ -267,11 +275,11 @@ _mnmt() {
 
     case $kind in
         '') choices=$options ;;
-        preset) choices='ga-rnn ga-trans mnmt-r-rnn mnmt-r-trans nmt-rnn nmt-trans ra-rnn ra-trans rdrop-w2r rnn small-text small-w2r trans tune-w2r universal-rnn w2r-hard-rnn w2r-hard-trans w2r-soft-rnn w2r-soft-trans' ;;
+        preset) choices='adapter ga-rnn ga-trans mnmt-r-rnn mnmt-r-trans nmt-rnn nmt-trans ra-rnn ra-trans rdrop-w2r rnn small-text small-w2r trans tune-w2r universal-rnn w2r-hard-rnn w2r-hard-trans w2r-soft-rnn w2r-soft-trans' ;;
         choices) before+=${value%"${value##*,}"} value=${value##*,} ;;
         setting)
             case $value in
-                body=*) choices='transformer cgru deepgru' ;;
+                body=*) choices='transformer cgru deepgru adapter' ;;
                 tying=*) choices='all target none' ;;
                 norm=*) choices='pre post' ;;
                 image=*) choices='none regions grid' ;;
@@ -283,7 +291,7 @@ _mnmt() {
                 schedule=*) choices='linear inverse_sqrt constant' ;;
                 stop_metric=*) choices='bleu meteor' ;;
                 *=*) ;;
-                *) choices='body= layers= width= tying= dropout= feed_forward= heads= norm= attention_dropout= encoder_width= decoder_width= output_dropout= image= projection= image_dropout= guidance= alignment= direction= fusion= epochs= batch_tokens= batch_lines= max_length= optimiser= learning_rate= schedule= warmup_steps= beta2= weight_decay= clip_norm= label_smoothing= r_drop= average_decay= validate_every= stop_metric= patience= copy_rate= photo_dropout= hide_words= hide_rate=' ;;
+                *) choices='body= rank= layers= width= tying= dropout= feed_forward= heads= norm= attention_dropout= encoder_width= decoder_width= output_dropout= image= projection= image_dropout= guidance= alignment= direction= fusion= epochs= batch_tokens= batch_lines= max_length= optimiser= learning_rate= schedule= warmup_steps= beta2= weight_decay= clip_norm= label_smoothing= r_drop= average_decay= validate_every= stop_metric= patience= copy_rate= photo_dropout= hide_words= hide_rate= hint_rate=' ;;
             esac
             before+=${value%"${value#*=}"} value=${value#*=} ;;
     esac

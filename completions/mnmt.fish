@@ -23,6 +23,7 @@ function __mnmt_list
 end
 
 function __mnmt_presets
+    printf '%s\t%s\n' adapter 'With --backbone: a low-rank adapter on each linear layer of a pretrained translator'
     printf '%s\t%s\n' ga-rnn 'Thesis chapter 3: rnn with attention over a 7x7 grid (--detector grid)'
     printf '%s\t%s\n' ga-trans 'Thesis chapter 3: trans with attention over a 7x7 grid (--detector grid)'
     printf '%s\t%s\n' mnmt-r-rnn 'Thesis chapter 4: nmt-rnn with attention over regions (36 in the thesis)'
@@ -47,7 +48,7 @@ end
 function __mnmt_settings
     switch (__mnmt_value)
         case 'body=*'
-            printf 'body=%s\n' transformer cgru deepgru
+            printf 'body=%s\n' transformer cgru deepgru adapter
         case 'tying=*'
             printf 'tying=%s\n' all target none
         case 'norm=*'
@@ -70,7 +71,7 @@ function __mnmt_settings
             printf 'stop_metric=%s\n' bleu meteor
         case '*=*'
         case '*'
-            printf '%s=\n' body layers width tying dropout feed_forward heads norm attention_dropout encoder_width decoder_width output_dropout image projection image_dropout guidance alignment direction fusion epochs batch_tokens batch_lines max_length optimiser learning_rate schedule warmup_steps beta2 weight_decay clip_norm label_smoothing r_drop average_decay validate_every stop_metric patience copy_rate photo_dropout hide_words hide_rate
+            printf '%s=\n' body rank layers width tying dropout feed_forward heads norm attention_dropout encoder_width decoder_width output_dropout image projection image_dropout guidance alignment direction fusion epochs batch_tokens batch_lines max_length optimiser learning_rate schedule warmup_steps beta2 weight_decay clip_norm label_smoothing r_drop average_decay validate_every stop_metric patience copy_rate photo_dropout hide_words hide_rate hint_rate
     end
 end
 
@@ -85,9 +86,9 @@ complete -c mnmt -n '__mnmt_at mnmt' -a score -d 'Score translations against ref
 complete -c mnmt -n '__mnmt_at mnmt' -a signif -d 'Test whether systems differ from a baseline'
 complete -c mnmt -n '__mnmt_at mnmt' -a table -d 'Make a table of scores, over seeds, with significance'
 complete -c mnmt -n '__mnmt_at mnmt' -a probe -d 'Find out whether a model uses the photo'
-complete -c mnmt -n '__mnmt_at mnmt' -a visualize -d 'Draw attention, alignment, t-SNE maps or learning curves'
+complete -c mnmt -n '__mnmt_at mnmt' -a visualize -d 'Draw what photos settled, attention, t-SNE maps or curves'
 complete -c mnmt -n '__mnmt_at mnmt' -a info -d 'Describe a checkpoint or a region store'
-complete -c mnmt -n '__mnmt_at mnmt' -a demo -d 'Translate sample photos\' captions and draw the result'
+complete -c mnmt -n '__mnmt_at mnmt' -a demo -d 'Translate sample photos\' captions, and draw what the photos settled'
 complete -c mnmt -n '__mnmt_at mnmt' -a pairwise -d 'Have a person compare two systems, blind'
 complete -c mnmt -n '__mnmt_at mnmt' -l version -d 'Print the version.'
 complete -c mnmt -n '__mnmt_at mnmt' -s q -l quiet -d 'Print only errors on stderr.'
@@ -123,9 +124,9 @@ complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l images -x -a '(__mnmt_fo
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l image-list -r -F -d 'Only these photos, a name a line; or the names of imported rows.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l import -r -F -d 'Import a .tsv, .npz, .npy or .pth, or a folder of .npz.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l origin -x -d 'A name for what made the imported features.'
-complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l detector -x -a 'owlvit detectron2 grid' -d 'The detector.'
+complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l detector -x -a 'owlvit siglip detectron2 grid' -d 'The detector.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l detector-config -x -d 'A ResNet, or a detectron2 model-zoo config.'
-complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load OWL-ViT from this folder instead of downloading it.'
+complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load SigLIP or OWL-ViT from here; do not download it.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l detector-weights -l weights -r -F -d 'The weights of a grid or detectron2 detector, instead of downloading them.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l max-regions -x -d 'Regions to keep.'
 complete -c mnmt -n '__mnmt_at mnmt extract-regions' -l input-size -x -d 'The (shorter) side that the detector sees.'
@@ -156,7 +157,9 @@ complete -c mnmt -n '__mnmt_at mnmt train' -l regions -x -a '(__mnmt_folders)' -
 complete -c mnmt -n '__mnmt_at mnmt train' -l wra -r -F -d 'An alignment file from build-wra.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l preset -x -a '(__mnmt_presets)' -d 'The settings to start from.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l small -d 'Shrink the preset for a CPU, and train it by a quick recipe.'
-complete -c mnmt -n '__mnmt_at mnmt train' -l init -r -F -d 'Go on from this model\'s weights, and by default its settings.'
+complete -c mnmt -n '__mnmt_at mnmt train' -l init -r -F -d 'Go on from a checkpoint, general or multi30k, by default with its settings.'
+complete -c mnmt -n '__mnmt_at mnmt train' -l backbone -x -d 'A Hugging Face T5, Marian, M2M-100 or NLLB model, by its name or its folder.'
+complete -c mnmt -n '__mnmt_at mnmt train' -l glossary -r -F -d 'Teach an adapter to follow hints, with these terms; once for each direction.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l config -r -F -d 'TOML settings that override the preset.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l set -x -a '(__mnmt_settings)' -d 'Override one setting; repeatable.'
 complete -c mnmt -n '__mnmt_at mnmt train' -l seed -x -d 'Seeds the weights, the order and dropout.'
@@ -171,7 +174,8 @@ complete -c mnmt -n '__mnmt_at mnmt train' -s q -l quiet -d 'Print only errors o
 complete -c mnmt -n '__mnmt_at mnmt train' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt train' -s h -l help -d 'Print the help.'
 
-complete -c mnmt -n '__mnmt_at mnmt translate' -l ckpt -r -F -d 'The checkpoint; repeat for an ensemble.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l ckpt -r -F -d 'A checkpoint, general or multi30k; repeat for an ensemble.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l backbone -x -d 'A Hugging Face T5, Marian, M2M-100 or NLLB model, by its name or its folder.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l from -x -d 'Source language.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l to -x -d 'Target language.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l images -x -a '(__mnmt_folders)' -d 'The folder of photos.'
@@ -180,6 +184,13 @@ complete -c mnmt -n '__mnmt_at mnmt translate' -l image -r -F -d 'One photo for 
 complete -c mnmt -n '__mnmt_at mnmt translate' -l image-order -x -a 'name' -d 'Take the photos in the order of their names.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l regions -x -a '(__mnmt_folders)' -d 'Use this region store; detect nothing.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l bad-photos -x -a 'stop text-only' -d 'At a missing or damaged photo: stop, or use the text alone and list the line.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l glossary -r -F -d 'Terms to use: two columns, source and target, as TSV or CSV.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l senses -r -F -d 'More senses, in the form of the bundled list.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l gender -x -a 'photo text' -d 'Whether the photo may decide a person\'s gender, where the text does not.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l review -r -F -d 'List the flagged lines here, as JSON Lines.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l flags -d 'Add each translation\'s flags.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l hints -d 'Add what the glossary, the text and the photo settled.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l no-checks -d 'Write the model\'s best hypothesis, unchecked.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l beam -x -d 'Beam size.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l guidance -x -d 'How much the photo counts: 0 is not at all, and 1 is as in training.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l scores -d 'Add each translation\'s mean log-probability.'
@@ -194,9 +205,9 @@ complete -c mnmt -n '__mnmt_at mnmt translate' -l text-field -x -d 'The records\
 complete -c mnmt -n '__mnmt_at mnmt translate' -l image-field -x -d 'Their field of photos; \'\' for none.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l output-field -x -d 'The field to add.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l no-header -d 'The TSV has no header; fields are column numbers.'
-complete -c mnmt -n '__mnmt_at mnmt translate' -l cache-dir -x -a '(__mnmt_folders)' -d 'Keep detected regions here.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l cache-dir -x -a '(__mnmt_folders)' -d 'Keep regions and converted models here.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l cache-size -x -d 'The most that the region cache holds; 0 is none.'
-complete -c mnmt -n '__mnmt_at mnmt translate' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load OWL-ViT from this folder instead of downloading it.'
+complete -c mnmt -n '__mnmt_at mnmt translate' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load SigLIP or OWL-ViT from here; do not download it.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l detector-weights -l weights -r -F -d 'The weights of a grid or detectron2 detector, instead of downloading them.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l shard -x -d 'Do only the Kth of N consecutive blocks.'
 complete -c mnmt -n '__mnmt_at mnmt translate' -l precision -x -a 'fastest float32' -d 'The hardware\'s fastest safe arithmetic, or plain float32.'
@@ -250,7 +261,7 @@ complete -c mnmt -n '__mnmt_at mnmt table' -s q -l quiet -d 'Print only errors o
 complete -c mnmt -n '__mnmt_at mnmt table' -s v -l verbose -d 'Say what is done, even without a terminal.'
 complete -c mnmt -n '__mnmt_at mnmt table' -s h -l help -d 'Print the help.'
 
-complete -c mnmt -n '__mnmt_at mnmt probe' -l ckpt -r -F -d 'The checkpoint.'
+complete -c mnmt -n '__mnmt_at mnmt probe' -l ckpt -r -F -d 'A checkpoint, general or multi30k.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -s i -l input -r -F -d 'The captions.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l ref -r -F -d 'Their translations; without, words are only hidden.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l images -x -a '(__mnmt_folders)' -d 'The folder of photos.'
@@ -262,14 +273,15 @@ complete -c mnmt -n '__mnmt_at mnmt probe' -l contrastive -x -a '(__mnmt_folders
 complete -c mnmt -n '__mnmt_at mnmt probe' -l from -x -d 'Source language.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l to -x -d 'Target language.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l guidance -x -d 'How much the photo counts: 0 is not at all, and 1 is as in training.'
+complete -c mnmt -n '__mnmt_at mnmt probe' -l senses -r -F -d 'More senses, in the form of the bundled list.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l seed -x -d 'Seeds the shuffles.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l name -x -d 'A name for the model, kept in the JSON.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l test-set -x -d 'A name for the test set, which heads a table\'s column.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l json -d 'Write one JSON object.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -s o -l output -r -F -d 'Where to write; - is stdout.'
-complete -c mnmt -n '__mnmt_at mnmt probe' -l cache-dir -x -a '(__mnmt_folders)' -d 'Keep detected regions here.'
+complete -c mnmt -n '__mnmt_at mnmt probe' -l cache-dir -x -a '(__mnmt_folders)' -d 'Keep regions and converted models here.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l cache-size -x -d 'The most that the region cache holds; 0 is none.'
-complete -c mnmt -n '__mnmt_at mnmt probe' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load OWL-ViT from this folder instead of downloading it.'
+complete -c mnmt -n '__mnmt_at mnmt probe' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load SigLIP or OWL-ViT from here; do not download it.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l detector-weights -l weights -r -F -d 'The weights of a grid or detectron2 detector, instead of downloading them.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l precision -x -a 'fastest float32' -d 'The hardware\'s fastest safe arithmetic, or plain float32.'
 complete -c mnmt -n '__mnmt_at mnmt probe' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
@@ -282,7 +294,7 @@ complete -c mnmt -n '__mnmt_at mnmt visualize' -F
 complete -c mnmt -n '__mnmt_at mnmt visualize' -s o -l output -r -F -d 'Where to write; - is stdout.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l kind -x -a 'regions text alignment representations embeddings curves' -d 'What to draw.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l line -x -d 'Draw only this line; repeatable.'
-complete -c mnmt -n '__mnmt_at mnmt visualize' -l word -x -d 'In a figure, draw only this word; repeatable.'
+complete -c mnmt -n '__mnmt_at mnmt visualize' -l word -x -d 'In a figure, draw only this word, or settled word; repeatable.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l name -x -d 'A name for each input, in a comparison.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l photo -x -d 'The photo to draw from a region store.'
 complete -c mnmt -n '__mnmt_at mnmt visualize' -l images -x -a '(__mnmt_folders)' -d 'Where the photos are, if not where they were.'
@@ -297,7 +309,7 @@ complete -c mnmt -n '__mnmt_at mnmt info' -s v -l verbose -d 'Say what is done, 
 complete -c mnmt -n '__mnmt_at mnmt info' -s h -l help -d 'Print the help.'
 
 complete -c mnmt -n '__mnmt_at mnmt demo' -s o -l output -r -F -d 'The page to write.'
-complete -c mnmt -n '__mnmt_at mnmt demo' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load OWL-ViT from this folder instead of downloading it.'
+complete -c mnmt -n '__mnmt_at mnmt demo' -l detector-dir -x -a '(__mnmt_folders)' -d 'Load SigLIP or OWL-ViT from here; do not download it.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -l device -x -a 'cpu cuda' -d 'cpu, cuda or cuda:N.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -l threads -x -d 'CPU threads.'
 complete -c mnmt -n '__mnmt_at mnmt demo' -s q -l quiet -d 'Print only errors on stderr.'

@@ -19,8 +19,8 @@ EXIT_CODES = {
 # Variables that stand for no option. Each goes on the pages of the commands that have the option beside it.
 _VARIABLES = {
     "CUDA_VISIBLE_DEVICES": ("--device", "The GPUs that may be used."),
-    "HF_HOME": ("--detector-dir", "Where OWL-ViT is kept once downloaded; by default huggingface in the cache folder."),
-    "HF_HUB_OFFLINE": ("--detector-dir", "If 1, OWL-ViT is never downloaded."),
+    "HF_HOME": ("--detector-dir", "Where downloaded models are kept; by default huggingface in the cache folder."),
+    "HF_HUB_OFFLINE": ("--detector-dir", "If 1, no model is downloaded."),
     "NO_COLOR": ("--help", "If not empty, nothing is shown in colour."),
     "OMP_NUM_THREADS": ("--threads", "The most CPU threads to use, unless --threads is given."),
     "TMPDIR": ("--help", "The folder for temporary files."),

@@ -66,7 +66,7 @@ class Settler:
         if not self._gender or len(brief.request.caption) > LONGEST_CAPTION:
             return None
         role = find_people(brief.request.caption, self._direction).open
-        given = [hint for hint in brief.request.hints if hint.origin == "glossary"]
+        given = [hint for hint in brief.request.hints if not hint.is_optional]
         return None if role is None or any(hint.overlaps(role.start, role.end) for hint in given) else role
 
     def _choose_senses(self, line: _Line, aligner: PhotoAligner) -> None:

@@ -1,0 +1,78 @@
+"""Prints, as JSON, how many model-written lines keep their numbers, names, negation and so on, and use their terms.
+
+usage: score_meaning.py [LINES]
+LINES gets each translation as JSON Lines, for reading.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evaluating import LANGUAGES, default_translator, evaluation_table, translate, workbench
+
+from mnmt_cli.hints.glossary import Entry, Glossary
+from mnmt_cli.hints.hint import Hint, Term
+from mnmt_cli.hints.inflection import uses_term
+from mnmt_cli.senses.listing import load_senses
+from mnmt_cli.senses.vocabulary import Vocabulary
+from mnmt_cli.streams import write_lines
+from mnmt_cli.translation.translator import Translator
+
+Line = dict[str, Any]
+
+
+class OneTermEach(Glossary):
+    """Each caption has a glossary of its own."""
+
+    def __init__(self, rows: list[dict[str, str]], language: str) -> None:
+        direction = "en", language
+        self._own = {row["en"]: Glossary([Entry(row["source"], Term(row[language]))], direction) for row in rows}
+
+    def hints(self, caption: str) -> tuple[Hint, ...]:
+        return self._own[caption].hints(caption)
+
+
+def meanings(model: str, language: str) -> Iterator[Line]:
+    """A pattern of "=" wants the line unchanged."""
+    rows = evaluation_table("meaning.tsv")
+    for row, found in zip(
+        rows, translate(default_translator(model, language), [row["en"] for row in rows]), strict=True
+    ):
+        is_right = found.text == row["en"] if row[language] == "=" else bool(re.search(row[language], found.text))
+        shown = {"en": row["en"], "text": found.text, "flags": found.flags}
+        yield {"test": f"{model} {language}", "kind": row["kind"], "right": is_right, **shown}
+
+
+def terms(language: str) -> Iterator[Line]:
+    rows, bench = evaluation_table("terms.tsv"), workbench("general", language)
+    vocabulary = Vocabulary(load_senses(language), language)
+    translator = Translator(
+        bench.model.start(bench.computing), glossary=OneTermEach(rows, language), vocabulary=vocabulary
+    )
+    for row, found in zip(rows, translate(translator, [row["en"] for row in rows]), strict=True):
+        is_used = uses_term(found.text, Term(row[language]), language)
+        shown = {"en": row["en"], "term": row[language], "text": found.text, "flags": found.flags}
+        yield {"test": f"terms {language}", "kind": "term", "right": is_used, **shown}
+
+
+def main(output: Path | None = None) -> None:
+    lines = [
+        line
+        for language in LANGUAGES
+        for line in (*meanings("general", language), *meanings("multi30k", language), *terms(language))
+    ]
+    if output:
+        write_lines(output, (json.dumps(line, ensure_ascii=False) for line in lines))
+    counts: dict[str, Counter[str]] = {}
+    for line in lines:
+        outcome = "right" if line["right"] else "flagged" if line["flags"] else "wrong"
+        counts.setdefault(line["test"], Counter())[outcome] += 1
+    print(json.dumps(counts))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
