@@ -95,6 +95,11 @@ def test_a_copy_that_the_model_left_out_goes_last(backbone, texts):
         ('A sign says "Stop. Go." in red.', ['A sign says "Stop. Go." in red.']),
         ("😀 A dog runs #dogs", ["", "A dog runs", ""]),
         ("RED LEATHER BAG WITH USB PORT", ["Red leather bag with USB port"]),
+        ("US ARMY BAG, 30 x 42cm AT www.example.org", ["US army bag, 30 x 42cm at ZX1"]),
+        ("A child. (UNICEF)", ["A child.", "(UNICEF)"]),
+        ("A Ph.D. student with a 3 in. heel", ["A Ph.D. student with a 3 in. heel"]),
+        ("A <b>red</b> dog🐶 runs", ["A ZX1 red ZX2 dog ZX3 runs"]),
+        ("Love it " + "😍" * 60 + "!", ["Love it ZX1!"]),
         ("iPhone on a desk", ["iPhone on a desk"]),
         ("12 / 7", [""]),
     ],
@@ -131,3 +136,12 @@ def test_a_long_sentence_and_one_with_many_copies_are_cut_without_loss(texts):
 def test_text_never_becomes_a_control_symbol(texts, parts):
     for sentence in texts["de"].encode(tidy("".join(parts))):
         assert not {END, "<pad>", *texts["de"].prompt.hint_marks} & set(sentence.pieces[:-1])
+
+
+def test_a_copy_that_touched_a_word_touches_it_again(texts):
+    assert echoed(texts["de"], "A <b>red</b> dog🐶 in 東京🎌") == "A <b>red</b> dog🐶 in 東京🎌"
+
+
+def test_keywords_without_spaces_are_cut_like_any_long_sentence(texts):
+    sentences = read(texts["de"], "dog,puppy,pet," * 300)
+    assert len(sentences) > 5 and " ".join(sentences).lower() == ("dog, puppy, pet, " * 300).strip()

@@ -114,3 +114,12 @@ def test_a_native_model_copies_even_the_digits_that_it_knows(mnmt):
 @pytest.mark.parametrize("option", [("--glossary", "/dev/null"), ("--senses", "/dev/null"), ("--gender", "text")])
 def test_a_native_model_refuses_hints_and_names_the_model_that_takes_them(refused, option):
     assert "general" in refused("translate", "--ckpt", "multi30k", *option, stdin=PLAIN, code=2)
+
+
+def test_a_hidden_word_fails_no_check():
+    assert translate(Scripted("Einige Autos fahren."), "Twelve cars drive.", hidden_words={"twelve"})[1] == []
+
+
+def test_a_foreign_line_keeps_its_no_break_spaces():
+    line = "Un chien court dans le parc\u00a0!"
+    assert translate(Scripted(), line)[0] == line

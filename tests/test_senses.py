@@ -161,6 +161,7 @@ def test_a_user_s_senses_follow_the_bundled_ones(tmp_path, content):
         (ROW, "line 1: must be a header"),
         (HEADER.replace("\tde\n", "\tfr\n") + ROW, "no 'de'"),
         (HEADER + ROW.replace("noun", "thing"), "line 2: the kind"),
+        (HEADER + ROW.replace("crane\t", "zib\t"), "'zib' has only one sense"),
         (HEADER + "crane\tnoun\ta bird\n", "line 2: a sense needs"),
         (HEADER + ROW.replace("\n", "\tmore\n"), "line 2: has 5 columns"),
     ],

@@ -8,12 +8,13 @@ from mnmt_cli.text.verbatim import EMOJI
 _ABBREVIATIONS = """
     mr mrs ms dr prof st mt ft jr sr inc ltd co corp bros vs etc no nos approx ca est fig vol dept univ ave rd blvd
     gen gov sen rep rev lt col sgt capt cpl pvt maj adm cmdr hon pres oz lb lbs pcs qty incl excl max min
+    sq brig hwy supt ph\\.d tbsp tsp
     jan feb mar apr jun jul aug sep sept oct nov dec mon tue tues wed thu thur thurs fri
     calif fla ariz colo conn ga ky md mich minn neb nev okla ore pa tenn tex va vt wis ala ind kan
 """
 _ABBREVIATION = re.compile(rf"\W*((\w\.)*[^\W\d]|{'|'.join(_ABBREVIATIONS.split())})\.", re.IGNORECASE)
 _SENTENCE_END = re.compile(r""".*[.!?…。！？]["'”’»)\]]*""")
-_DECORATION = re.compile(rf"(?:{EMOJI.pattern}|#[^\W\d]\w*|[:;=]-?[()DPp]+|[|•])+")
+_DECORATION = re.compile(rf"(?:{EMOJI.pattern}|#[^\W\d]\w*|[:;=]-?[()DPp]+|[|•])++")
 _ORDINALS_END_IN_A_STOP = {"de", "da", "no", "fi", "cs", "pl", "hu", "tr"}
 
 
@@ -35,14 +36,16 @@ def _sentences(words: list[str], language: str) -> Iterator[list[str]]:
         quotes += sum(map(word.count, '"“”'))
         brackets += word.count("(") - word.count(")")
         is_inside = is_paired and (quotes % 2 or brackets)
-        if not following or word == "|" or (not is_inside and _ends_sentence(word, following, language)):
+        if not following or word == "|" or (not is_inside and _ends_sentence(sentence, following, language)):
             yield sentence
             sentence = []
 
 
-def _ends_sentence(word: str, following: str, language: str) -> bool:
+def _ends_sentence(sentence: list[str], following: str, language: str) -> bool:
+    word = sentence[-1]
     if not _SENTENCE_END.fullmatch(word) or _ABBREVIATION.fullmatch(word):
         return False
     if word[:-1].isdigit() and language in _ORDINALS_END_IN_A_STOP:
         return False
-    return not following[0].islower() or bool(re.fullmatch(r".*[^\W\d]\.", word))
+    is_unit = len(sentence) > 1 and sentence[-2][-1].isdigit() and len(word) <= 4  # as in "a 3 in. heel"
+    return not following[0].islower() or (bool(re.fullmatch(r".*[^\W\d]\.", word)) and not is_unit)

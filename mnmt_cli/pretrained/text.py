@@ -4,32 +4,42 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
+from typing import NamedTuple
 
 from mnmt_cli.hints.hint import Hint, Term, without_overlaps
 from mnmt_cli.pretrained.backbone import Backbone
 from mnmt_cli.pretrained.families import build_prompt
 from mnmt_cli.pretrained.letters import Letters
+from mnmt_cli.pretrained.normalising import with_spaces, without_shouting
 from mnmt_cli.pretrained.pieces import END, UNKNOWN, Pieces, decode
 from mnmt_cli.pretrained.sentences import split_caption
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.text.processing import LONGEST_WORD
 from mnmt_cli.text.sentences import split_long
-from mnmt_cli.text.spelling import dictionary, is_common_word
-from mnmt_cli.text.verbatim import ADDRESS, EMOJI
+from mnmt_cli.text.spelling import dictionary
+from mnmt_cli.text.verbatim import ADDRESS, EMOJI, blank_out
 
 # What must stay as it is goes through the model as ZX1, ZX2 and so on: any translator copies such a code.
 _STAND_IN = re.compile(r"ZX(\d)", re.IGNORECASE)
+_PLACED_STAND_IN = re.compile(r"( ?)ZX(\d)( ?)", re.IGNORECASE)
 MOST_STAND_INS, MOST_PIECES = 6, 120  # in a sentence; one with more is halved
 _LAST_LATIN_LETTER = "\u024f"
 _GAP = "\0"  # a space inside a hint, while the caption is cut at its other spaces
+
+
+class Copy(NamedTuple):
+    """What a stand-in stands for. It is set apart from a word that it touches, and joined to that side again."""
+
+    text: str
+    joins_left: bool
+    joins_right: bool
 
 
 @dataclass(frozen=True)
 class Sentence:
     pieces: list[str]  # all that the encoder reads; empty if the sentence has no words, and is its own translation
     text: str  # with stand-ins, and with the hints' terms
-    copies: list[str]  # what each stand-in stands for
+    copies: list[Copy]
 
 
 class BackboneText:
@@ -43,7 +53,8 @@ class BackboneText:
 
     def encode(self, caption: str, hints: Sequence[Hint] = ()) -> list[Sentence]:
         """The sentences of a tidy caption."""
-        marked = _Marked(caption, without_overlaps([*self._kept_spans(caption), *hints]))
+        hints = without_overlaps([*self._kept_spans(caption), *hints])
+        marked = _Marked(*with_spaces(without_shouting(caption, hints, self.direction[0]), hints))
         sentences = []
         for whole in split_caption(marked.words, self.direction[0]) if caption else ():
             is_short = sum(map(len, whole)) + len(whole) <= MOST_PIECES
@@ -55,9 +66,10 @@ class BackboneText:
     def encode_pair(self, caption: str, hints: Sequence[Hint], translation: str) -> tuple[list[str], list[str]]:
         """For training and scoring: the caption in one piece, and what the decoder should write before its END."""
         kept = [hint for hint in self._kept_spans(caption) if hint.term.text in translation][:MOST_STAND_INS]
-        sentence = self._sentence(caption, without_overlaps([*kept, *hints]))
-        for number, copy in sorted(enumerate(sentence.copies, 1), key=lambda numbered: -len(numbered[1])):
-            translation = translation.replace(copy, f"ZX{number}", 1)
+        hints = without_overlaps([*kept, *hints])
+        sentence = self._sentence(without_shouting(caption, hints, self.direction[0]), hints)
+        for number, copy in sorted(enumerate(sentence.copies, 1), key=lambda numbered: -len(numbered[1].text)):
+            translation = translation.replace(copy.text, _stand_in(number, copy), 1)
         return sentence.pieces, self._pieces.target.encode(translation)
 
     def decode(self, pieces: Sequence[str], source: Sentence) -> str:
@@ -66,9 +78,14 @@ class BackboneText:
         if source.pieces and source.text.lstrip()[:1].isupper():
             text = _capitalised(text)
         waiting = dict(enumerate(source.copies, 1))
-        text = _STAND_IN.sub(lambda found: waiting.pop(int(found[1]), ""), text)
+
+        def put_back(found: re.Match[str]) -> str:
+            copy = waiting.pop(int(found[2]), Copy("", False, False))
+            return ("" if copy.joins_left else found[1]) + copy.text + ("" if copy.joins_right else found[3])
+
+        text = _PLACED_STAND_IN.sub(put_back, text)
         end = len(text.rstrip(".!?"))
-        return " ".join([*text[:end].split(), *waiting.values()]) + text[end:]
+        return " ".join([*text[:end].split(), *(copy.text for copy in waiting.values())]) + text[end:]
 
     def empty_source(self) -> list[str]:
         return [*self.prompt.source_prefix, END]
@@ -79,35 +96,47 @@ class BackboneText:
         return [marks.get(one) or decode([one]) for one in source.pieces[len(self.prompt.source_prefix) : -1]]
 
     def _count_pieces(self, word: str) -> int:
-        return len(self._pieces.source.encode(word[:LONGEST_WORD])) or 1
+        return min(len(self._pieces.source.encode(word)), MOST_PIECES) or 1
 
     def _kept_spans(self, caption: str) -> Iterator[Hint]:
         """Addresses, emoji, and words that the model cannot read."""
         spans = [found.span() for pattern in (ADDRESS, EMOJI) for found in pattern.finditer(caption)]
-        for word in re.finditer(r"""[^\s.,;:!?()"“”]+""", caption):
-            if len(word[0]) > LONGEST_WORD or _STAND_IN.search(word[0]) or any(map(self._is_foreign, word[0])):
+        for word in re.finditer(r"""[^\s.,;:!?()"“”/|。！？，、]+""", blank_out(caption, spans)):
+            if self._must_be_copied(word[0]):
                 if spans and spans[-1][1] == word.start() - 1 and caption[word.start() - 1] == " ":
                     spans[-1] = spans[-1][0], word.end()
                 else:
                     spans.append(word.span())
         return (Hint(start, end, Term(caption[start:end]), "text", verbatim=True) for start, end in spans)
 
+    def _must_be_copied(self, word: str) -> bool:
+        """A script without spaces has long words, so there the pieces are counted."""
+        if _STAND_IN.search(word) or (
+            len(word) > LONGEST_WORD and (word.isascii() or self._count_pieces(word) == MOST_PIECES)
+        ):
+            return True
+        foreign = sum(map(self._is_foreign, word))
+        # In a language of the Latin script one such letter shows a quotation. In another it is only a rare character.
+        return foreign > 0 and ("a" in dictionary(self.direction[0]) or 2 * foreign > len(word))
+
     def _is_foreign(self, character: str) -> bool:
         return character > _LAST_LATIN_LETTER and character.isalpha() and not self._can_read(character)
 
     def _sentence(self, text: str, hints: Sequence[Hint]) -> Sentence:
         """A hint is written after its words, between marks: `<0> bow <1> die Schleife <2>`."""
-        is_shouted = text.isupper() and sum(map(str.isalpha, text)) > 3
-        parts, copies, done, numbers = [""], [], 0, count(1)  # a mark stands between one part and the next
+        parts, done = [""], 0  # a mark stands between one part and the next
+        prose = blank_out(text, [(hint.start, hint.end) for hint in hints if hint.verbatim])
+        copies: list[Copy] = []
         for hint in hints:
-            parts[-1] += self._recased(text[done : hint.start], is_shouted)
+            parts[-1] += text[done : hint.start]
             if hint.verbatim:
-                parts[-1] += f"ZX{next(numbers)}"
-                copies.append(hint.term.text)
+                before, after = prose[hint.start - 1 : hint.start], prose[hint.end : hint.end + 1]
+                copies.append(Copy(hint.term.text, before.isalnum(), after.isalnum()))
+                parts[-1] += _stand_in(len(copies), copies[-1])
             else:
-                parts += [self._recased(text[hint.start : hint.end], is_shouted), str(hint.term), ""]
+                parts += [text[hint.start : hint.end], str(hint.term), ""]
             done = hint.end
-        parts[-1] += self._recased(text[done:], is_shouted)
+        parts[-1] += text[done:]
         if not any(map(str.isalpha, _STAND_IN.sub("", "".join(parts)))):
             return Sentence([], parts[0], copies)
         first = 0 if parts[0] else 1
@@ -117,17 +146,6 @@ class BackboneText:
             pieces += [self.prompt.hint_marks[(place - 1) % 3]] if place else []
             pieces += self._pieces.source.encode(part.strip())
         return Sentence([*pieces, END], " ".join(parts), copies)
-
-    def _recased(self, text: str, is_shouted: bool) -> str:
-        """Text in capitals is read as lower case. Names keep a capital, and short unknown words keep them all."""
-
-        def ordinary(word: re.Match[str]) -> str:
-            if is_common_word(word[0], self.direction[0]) or word.string[: word.start()].endswith(("'", "’")):
-                return word[0].lower()
-            is_name = len(word[0]) > 4 or word[0].capitalize() in dictionary(self.direction[0])
-            return word[0].capitalize() if is_name else word[0]
-
-        return re.sub(r"(?<![\w&])[^\W\d_]+(?![\w&])", ordinary, text) if is_shouted else text
 
 
 class _Marked:
@@ -160,6 +178,10 @@ class _Marked:
         if sum(hint.verbatim for hint in hints) > MOST_STAND_INS:  # one word, which could not be halved
             hints = [Hint(0, len(text), Term(text), "text", verbatim=True)]
         return text, hints
+
+
+def _stand_in(number: int, copy: Copy) -> str:
+    return f"{' ' * copy.joins_left}ZX{number}{' ' * copy.joins_right}"
 
 
 def _capitalised(text: str) -> str:

@@ -1,6 +1,6 @@
 """The list of senses: the bundled one, and a user's own."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,8 +36,11 @@ def load_senses(language: str, extra: Path | None = None) -> SenseList:
     for row in read_table(BUNDLED_VOCABULARY.name):
         word, term = _key(row["word"]), Term.parse(row[language], language)
         senses[word, row["kind"], ""] = Sense(word, row["kind"], "", term, frozenset())
-    if extra:
-        senses |= {(one.word, one.kind, one.description): one for one in read_senses(extra, language)}
+    own = list(read_senses(extra, language)) if extra else []
+    senses |= {(one.word, one.kind, one.description): one for one in own}
+    described = Counter((one.word, one.kind) for one in senses.values() if one.description)
+    if lone := next((one for one in own if described[one.word, one.kind] < 2), None):
+        raise DataError(f"{extra}: the {lone.kind} {lone.word!r} has only one sense; add another, or use --glossary")
     listed: SenseList = defaultdict(list)
     for sense in senses.values():
         listed[sense.word].append(sense)

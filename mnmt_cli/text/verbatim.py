@@ -14,7 +14,7 @@ ADDRESS = re.compile(
             r"(?<![\w.+-])[\w.+-]+@\w[\w-]*(?:\.[\w-]+)+",  # an e-mail address
             rf"(?<![\w.-])[\w.-]+\.(?:{_ENDINGS})(?:/(?:{_REST})?|{_ENDS_HERE})",  # a site or a file
             r"(?<![\w&])[@#][^\W\d]\w*",  # a handle or a hashtag
-            r"\$?\{\{?[^{}]{0,80}\}\}?|%(?:\d\$|\(\w+\))?[sd]\b",  # a placeholder
+            r"\$?\{\{[^{}]{0,80}\}\}|\$?\{[^{}\s]{0,80}\}|%(?:\d\$|\(\w+\))?[sd]\b",  # a placeholder
             r"</?\w[^<>]{0,200}>|&#?\w+;|\[/?\w+\]|(?<!\w):[a-z_]+:",  # a tag, an entity or a short code
             r"(?<!\S)[:;=]-?[()DPp]+(?!\S)",  # an emoticon
             rf"(?<!\S)\S*(?:@@|\w_\w|[\\^~=])(?:{_REST})?",  # text for a machine

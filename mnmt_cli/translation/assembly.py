@@ -71,8 +71,8 @@ class Workbench:
                 raise UsageError(
                     f"{model.name} does not settle words by the photo, and would ignore {option}; {GENERAL} does"
                 )
-        if options.senses and regions is None:
-            raise UsageError("--senses would be ignored without photos; give --images, --image or --regions")
+        if options.gender_from_photo and regions is None:
+            raise UsageError("--gender photo would be ignored without photos; give --images, --image or --regions")
         vocabulary = settler = None
         if settles:
             senses = load_senses(model.direction[1], options.senses)

@@ -40,7 +40,7 @@ class Drafter:
 
     def draft(self, briefs: Sequence[Brief]) -> list[Draft]:
         translated = self.backend.translate([brief.request for brief in briefs]) if briefs else []
-        return [self.check(brief, Wording(tuple(own))) for brief, own in zip(briefs, translated, strict=True)]
+        return [self.check(brief, Wording.of(own)) for brief, own in zip(briefs, translated, strict=True)]
 
     def alternatives(self, briefs: Sequence[Brief], count: int) -> list[list[Draft]]:
         """For each line, up to `count` other drafts from a wider search, best first."""

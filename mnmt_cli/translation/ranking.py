@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from heapq import nlargest
 from itertools import product
 from math import isfinite
@@ -15,18 +14,21 @@ class Wording:
     """A translation of each of some sentences, one after another."""
 
     sentences: tuple[TranslatedSentence, ...] = ()
+    text: str = ""
+    log_probability: float = 0.0
+    tokens: int = 0
 
-    @cached_property
-    def text(self) -> str:
-        return " ".join(sentence.text for sentence in self.sentences)
+    @classmethod
+    def of(cls, sentences: Sequence[TranslatedSentence]) -> "Wording":
+        total = sum(sentence.score * sentence.tokens for sentence in sentences)
+        return cls(
+            tuple(sentences), " ".join(one.text for one in sentences), total, sum(one.tokens for one in sentences)
+        )
 
-    @cached_property
-    def log_probability(self) -> float:
-        return sum(sentence.score * sentence.tokens for sentence in self.sentences)
-
-    @cached_property
-    def tokens(self) -> int:
-        return sum(sentence.tokens for sentence in self.sentences)
+    def then(self, last: TranslatedSentence) -> "Wording":
+        text = f"{self.text} {last.text}" if self.sentences else last.text
+        total = self.log_probability + last.score * last.tokens
+        return Wording((*self.sentences, last), text, total, self.tokens + last.tokens)
 
     @property
     def score(self) -> float:
@@ -42,7 +44,7 @@ def best_wordings(options: Sequence[Sequence[TranslatedSentence]], count: int) -
     """The `count` best ways to take one option for each sentence. Different tokens that spell one text count once."""
     wordings = [Wording()]
     for own in options:
-        wordings = _best_distinct((Wording((*one.sentences, last)) for one, last in product(wordings, own)), count)
+        wordings = _best_distinct((one.then(last) for one, last in product(wordings, own)), count)
     return wordings
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from mnmt_cli.backends.protocol import Request
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.formats.traces import TracedHint
 from mnmt_cli.hints.gender import Role, find_people
@@ -100,7 +101,7 @@ def _try_hints(drafter: Drafter, lines: Sequence[_Line]) -> None:
     hinted = drafter.draft(
         [line.draft.brief.with_hints([one.hint()]) for line, one in zip(lines, choices, strict=True)]
     )
-    unhinted = [line.draft.brief.request for line in lines]
+    unhinted = [_without_hint(line.draft.brief.request, one.word) for line, one in zip(lines, choices, strict=True)]
     texts = [*(line.draft.text for line in lines), *(draft.text for draft in hinted)]
     totals = list(map(sum, drafter.backend.score(unhinted * 2, texts)))
     for place, (line, choice, new) in enumerate(zip(lines, choices, hinted, strict=True)):
@@ -109,6 +110,11 @@ def _try_hints(drafter: Drafter, lines: Sequence[_Line]) -> None:
         if is_sound and cost <= FREE_COST + COST_PER_MARGIN * choice.margin:
             line.draft = new
             line.settled.append(_traced(new, choice))
+
+
+def _without_hint(request: Request, word: ListedWord) -> Request:
+    """The vocabulary may have hinted the word, which would make every other sense look absurd."""
+    return replace(request, hints=tuple(hint for hint in request.hints if not hint.overlaps(word.start, word.end)))
 
 
 def _traced(draft: Draft, choice: Choice) -> TracedHint:

@@ -162,7 +162,7 @@ class Translator:
         visible = caption
         if self._hidden_words:
             visible = re.sub(
-                r"\w+", lambda word: "_" * len(word[0]) if word[0].lower() in self._hidden_words else word[0], caption
+                r"\w+", lambda word: " " * len(word[0]) if word[0].lower() in self._hidden_words else word[0], caption
             )
         people = find_people(visible, self._backend.direction).settled if self._checks or self._settler else []
         roles = tuple(role for role in people if not any(hint.overlaps(role.start, role.end) for hint in hints))
@@ -187,9 +187,12 @@ class Translator:
             for hint in without_overlaps([*request.hints, *(role.hint() for role in draft.brief.roles)])
             if hint.origin in ("glossary", "text", "vocabulary")
         ]
-        return Translation(record, draft, list(dict.fromkeys(map(str, flags))), [*given, *settled], regions)
+        return Translation(
+            record, draft, list(dict.fromkeys(map(str, flags))) if self._checks else [], [*given, *settled], regions
+        )
 
 
 def _unchanged(record: Record, caption: str) -> Translation:
-    """For a line in another language."""
-    return Translation(record, Draft(Brief(Request(caption)), Wording(), caption, []), [str(Flag.language)])
+    """For a line in another language. Only a tab, a line break or a control character makes it be tidied."""
+    text = record.text if re.sub("[\u00a0\u202f]", "", record.text).isprintable() else caption
+    return Translation(record, Draft(Brief(Request(caption)), Wording(), text, []), [str(Flag.language)])

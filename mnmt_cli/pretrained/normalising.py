@@ -1,0 +1,51 @@
+"""Bring a caption nearer to the text that backbones were trained on. What is copied as it stands is never touched."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from mnmt_cli.hints.hint import Hint
+from mnmt_cli.hints.words import DETERMINERS, PREPOSITIONS, SMALL_WORDS
+from mnmt_cli.text.processing import LONGEST_WORD
+from mnmt_cli.text.spelling import dictionary, is_common_word
+from mnmt_cli.text.verbatim import blank_out
+
+_PLAIN_WORD = re.compile(r"(?<![\w&])[^\W\d_]+(?![\w&])")
+_ALSO_ACRONYMS = {"US", "WHO", "IT", "LED"}
+_LONG_RUN = re.compile(rf"(?<!\S)\S{{{LONGEST_WORD},}}")
+_PAUSE = re.compile(r"(?<=[,;:.!?)/|，、])(?=[^\W\d]|\()")
+_WIDE_STOP = re.compile(r"(?<=[。！？])(?=\w)")
+
+
+def without_shouting(caption: str, hints: Sequence[Hint], language: str) -> str:
+    """A caption in capitals, as lower case. Names keep a capital, and acronyms all. Each word keeps its place."""
+    own_text = blank_out(caption, [(hint.start, hint.end) for hint in hints if hint.verbatim])
+    words = list(_PLAIN_WORD.finditer(own_text))
+    if not all(word[0].isupper() for word in words if len(word[0]) > 2) or not any(len(word[0]) > 2 for word in words):
+        return caption
+    characters, lower = list(caption), ["", *(word[0].lower() for word in words), ""]
+    for place, word in enumerate(words):
+        is_ending = caption[word.start() - 1 : word.start()] in ("'", "’")
+        cased = word[0].lower() if is_ending else _ordinary_case(word[0], lower[place], lower[place + 2], language)
+        if len(cased) == len(word[0]):
+            characters[word.start() : word.end()] = cased
+    return "".join(characters)
+
+
+def _ordinary_case(word: str, before: str, after: str, language: str) -> str:
+    may_open_phrase = not before or before in DETERMINERS or before in PREPOSITIONS
+    if word in _ALSO_ACRONYMS and may_open_phrase and after and after not in SMALL_WORDS:  # as in US ARMY
+        return word
+    if is_common_word(word, language):
+        return word.lower()
+    is_name = len(word) > 4 or word.capitalize() in dictionary(language)
+    return word.capitalize() if is_name else word
+
+
+def with_spaces(caption: str, hints: Sequence[Hint]) -> tuple[str, list[Hint]]:
+    """Adds the spaces that a long list of keywords lacks, and those between Chinese or Japanese sentences."""
+    own_text = blank_out(caption, [(hint.start, hint.end) for hint in hints])
+    pauses = (pause for run in _LONG_RUN.finditer(own_text) for pause in _PAUSE.finditer(own_text, *run.span()))
+    cuts = sorted({found.start() for found in (*pauses, *_WIDE_STOP.finditer(own_text))})
+    parts = (caption[start:end] for start, end in zip([0, *cuts], [*cuts, len(caption)], strict=True))
+    return " ".join(parts), [hint.moved(bisect_right(cuts, hint.start)) for hint in hints]
