@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Scores the model `general` beside its untuned backbone and `multi30k`, and prints a table of chrF.
-# The captions are model-written. Of NTREX's news lines, every fifth is used. After a stop, the same command goes on.
+# The captions are model-written. Of NTREX's news lines, every eighth is used. After a stop, the same command goes on.
 #
 # NTREX_DIR  holds ntrex.en.gz, ntrex.de.gz and ntrex.fr.gz
 # WORK_DIR   gets the translations and their scores
@@ -14,7 +14,7 @@ ntrex=$1 work=$2 column=2
 mkdir -p "$work"
 for language in en de fr; do
     tail -n +2 "$(dirname "$0")/general/evaluation/test.tsv" | cut -f $((column++)) >"$work/captions.$language"
-    gzip -dc "$ntrex/ntrex.$language.gz" | awk 'NR % 5 == 0' >"$work/ntrex.$language"
+    gzip -dc "$ntrex/ntrex.$language.gz" | awk 'NR % 8 == 0' >"$work/ntrex.$language"
 done
 
 # usage: score TEST_SET SYSTEM TRANSLATE_OPTION...

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from shells import readme_commands
 
-from mnmt_cli.checkpoints.names import BUNDLED, MULTI30K
 from mnmt_cli.commands.demo import SAMPLES, sample_photo
 
 
@@ -21,7 +20,6 @@ def folder(tmp_path_factory):
     for number, (package, name, _) in enumerate(SAMPLES, 1):
         shutil.copy(sample_photo(package, name), folder / f"photos/{number}.jpg")
     (folder / "en.txt").write_text("".join(f"{caption}\n" for _, _, caption in SAMPLES))
-    shutil.copy(BUNDLED[MULTI30K], folder / "m.pt")
     return folder
 
 
