@@ -105,18 +105,18 @@ def photos(tmp_path_factory):
 
 def test_the_photo_settles_a_sense_and_a_gender_but_the_text_outranks_it(mnmt, photos, tmp_path):
     lines = [
-        ("An officer poses for a portrait.", OFFICER),
-        ("An officer shows his medals.", OFFICER),
-        ("An officer poses for a portrait.", FLOWER),
+        ("A scientist poses for a portrait.", OFFICER),
+        ("A scientist shows his prize.", OFFICER),
+        ("A scientist poses for a portrait.", FLOWER),
         ("A waiter fills the glasses with wine.", OFFICER),
-        ("A view of the plant.", FLOWER),
+        ("The bed looks lovely.", FLOWER),
     ]
     mnmt("extract-regions", "--detector", "siglip", "--images", photos, "-o", tmp_path / "store")
     found = records(mnmt, "--regions", tmp_path / "store", "--review", tmp_path / "review", lines=lines)
-    her, his, nobody, wine, plant = (record["translation"] for record in found)
+    her, his, nobody, wine, bed = (record["translation"] for record in found)
     assert her.startswith("Eine ") and his.startswith("Ein ") and nobody.startswith("Ein ")
-    assert "Gläser" in wine and "Pflanze" in plant
-    (hint,) = (hint for hint in found[0]["translation_hints"] if hint["source"] == "officer" and hint["changed"])
+    assert "Gläser" in wine and "Beet" in bed
+    (hint,) = (hint for hint in found[0]["translation_hints"] if hint["source"] == "scientist" and hint["changed"])
     assert (hint["origin"], hint["sense"]) == ("photo", "a woman") and hint["margin"] > 1
     first = json.loads((tmp_path / "review").read_text().splitlines()[0])
     assert first["line"] == 1 and "photo" in first["flags"] and hint in first["hints"]

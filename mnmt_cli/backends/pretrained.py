@@ -22,7 +22,7 @@ from mnmt_cli.pretrained.torch_engine import TorchEngine
 from mnmt_cli.text.languages import Direction
 
 # An adapter's sentence is doubtful below this mean log-probability, or below the second if it has a made-up word.
-UNSURE_SCORE, MADE_UP_SCORE = -0.26, -0.15
+UNSURE_SCORE, MADE_UP_SCORE = -0.23, -0.15
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ SAMPLES = (
     ("scikit-learn", "sklearn/datasets/images/flower.jpg", "An orange flower with green leaves in the background."),
 )
 # Captions that the text leaves open, each with the sample whose photo settles it.
-OPEN_CAPTIONS = (("An officer poses for a portrait.", 0), ("A view of the plant.", 2))
+OPEN_CAPTIONS = (("A scientist poses for a portrait.", 0), ("The bed looks lovely.", 2))
 
 
 def sample_photo(package: str, name: str) -> Path:

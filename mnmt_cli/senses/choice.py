@@ -11,6 +11,7 @@ from mnmt_cli.senses.listing import NOUN, Sense
 # In SigLIP's logits.
 LEAST_SCORE = 4.0  # of the winning sense; below it the photo is taken to be unrelated
 LEAST_MARGIN = 4.0  # over the sense that the translation has
+USUAL_SENSE_MARGIN = 8.0  # for a noun's usual sense to replace a word that is not listed
 OTHER_KINDS_FACTOR = 2.0  # a photo shows a verb or an adjective less plainly than a thing, so both must be higher
 
 
@@ -42,6 +43,7 @@ def choose_sense(word: ListedWord, translation: str, language: str, aligner: Pho
     """
     written = [sense for sense in word.senses if uses_term(translation, sense.term, language)]
     kinds = {sense.kind for sense in written or word.senses}
+    is_surely_noun = kinds == {NOUN}
     kinds = {NOUN} if NOUN in kinds and not written else kinds
     word = ListedWord(word.start, word.end, [sense for sense in word.senses if sense.kind in kinds])
     matches = aligner.match([sense.description for sense in word.senses])
@@ -50,8 +52,10 @@ def choose_sense(word: ListedWord, translation: str, language: str, aligner: Pho
     rivals = [sense for sense in scores if sense.term.text != winner.term.text]
     if not rivals:
         return None
-    if not written and winner == word.senses[0]:  # the translation most likely has a synonym of this usual sense
-        return None
     is_written = winner in written
     beaten = written if written and not is_written else rivals
-    return Choice(word, winner, round(scores[winner] - max(map(scores.__getitem__, beaten)), 2), matches, is_written)
+    margin = round(scores[winner] - max(map(scores.__getitem__, beaten)), 2)
+    may_be_synonym = not written and winner == word.senses[0]  # the usual sense, perhaps in a word that is not listed
+    if may_be_synonym and not (is_surely_noun and margin >= USUAL_SENSE_MARGIN):
+        return None
+    return Choice(word, winner, margin, matches, is_written)

@@ -56,7 +56,7 @@ def _names(words: Words) -> set[int]:
         place
         for place in capitalised
         if words.has_telling_capital(place)
-        or (words.after(place) and words.has_telling_capital(place + 1))
+        or (words.after(place) and words.written[place + 1].istitle() and words.has_telling_capital(place + 1))
         or (place in brands and words.is_headline)
     }
 

@@ -19,7 +19,7 @@ from mnmt_cli.versions import fingerprint
 
 MOST_CHANGES = 3  # that are tried on one line
 # The text outranks the photo: a new sense may cost this much log-probability, and more for each logit of margin.
-FREE_COST, COST_PER_MARGIN = 6.0, 2.0
+FREE_COST, COST_PER_MARGIN = 5.0, 1.5
 
 
 @dataclass
