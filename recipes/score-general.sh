@@ -13,7 +13,8 @@ fi
 ntrex=$1 work=$2 column=2
 mkdir -p "$work"
 for language in en de fr; do
-    tail -n +2 "$(dirname "$0")/general/evaluation/test.tsv" | cut -f $((column++)) >"$work/captions.$language"
+    tail -n +2 "$(dirname "$0")/general/evaluation/test.tsv" | cut -f $column >"$work/captions.$language"
+    column=$((column + 1))
     gzip -dc "$ntrex/ntrex.$language.gz" | awk 'NR % 8 == 0' >"$work/ntrex.$language"
 done
 

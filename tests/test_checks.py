@@ -353,3 +353,9 @@ def test_blanking_keeps_every_other_character_in_place(text, spans):
     spans = [(start, end) for start, end in spans if start < end <= len(text)]
     is_blank = [any(start <= place < end for start, end in spans) for place in range(len(text))]
     assert blank_out(text, spans) == "".join(" " if blank else one for one, blank in zip(text, is_blank, strict=True))
+
+
+@pytest.mark.parametrize("date", ["Feb. 9, 2020", "Sept. 21st, 1999", "August 3rd, 2021"])
+def test_an_english_date_in_any_form_is_left_untranslated(date):
+    failures = find_failures(f"Snow on {date}", f"Schnee am {date}", ("en", "de"))
+    assert "untranslated" in [failure.flag for failure in failures]

@@ -12,6 +12,7 @@ from mnmt_cli.formats.photos import Photo
 from mnmt_cli.formats.regions import Regions
 from mnmt_cli.hints.glossary import Entry, Glossary
 from mnmt_cli.hints.hint import Term
+from mnmt_cli.senses.articles import with_articles
 from mnmt_cli.senses.embeddings import BUNDLED_EMBEDDINGS
 from mnmt_cli.senses.finding import find_open_words
 from mnmt_cli.senses.listing import BUNDLED_SENSES, load_senses, read_senses
@@ -220,3 +221,12 @@ def test_a_corpus_overrules_the_words_that_it_keeps_translating_otherwise():
 )
 def test_a_made_up_word_is_noticed_but_a_compound_and_a_name_are_not(translation, is_made_up):
     assert has_made_up_word("Zwillox board with juice groove", translation, ("en", "de")) == is_made_up
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [("Kranich", "der Kranich"), ("Zwergkranich", "der Zwergkranich"), ("das Kranich", "das Kranich"), ("Zib", "Zib")],
+)
+def test_a_glossary_s_noun_gets_its_article_from_the_lists(given, wanted):
+    glossary = Glossary([Entry("bird", Term.parse(given, "de"))], ("en", "de"))
+    assert str(with_articles(glossary, SENSES, ("en", "de")).entries[0].term) == wanted

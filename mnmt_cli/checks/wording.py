@@ -9,7 +9,7 @@ from mnmt_cli.text.spelling import WORD, dictionary, is_common_word, is_in_dicti
 QUOTED = re.compile(r"\"[^\"]*\"|“[^“”]*”|(?<!\w)['‘][^'‘’]*['’](?!\w)")
 _ENGLISH_ONLY = {"the", "with", "and", "of", "from", "for", "are", "is", "at", "her", "his", "their", "while"}
 _ENGLISH_DATE = re.compile(
-    r"\b(?:January|February|March|May|June|July|October|December) \d|\b[A-Z][a-z]{2,8} \d\d?, \d{4}"
+    r"\b(?:January|February|March|May|June|July|October|December) \d|\b[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?, \d{4}"
 )
 _REPEATED = re.compile(
     r"""(?<![\w-])([^\W\d]{4,}|\w+(?:\ \w+){1,5})  # a long word, or up to six words

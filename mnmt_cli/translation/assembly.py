@@ -12,6 +12,7 @@ from mnmt_cli.errors import UsageError
 from mnmt_cli.formats.region_cache import RegionCache
 from mnmt_cli.formats.regions import RegionStore
 from mnmt_cli.hints.glossary import read_glossary
+from mnmt_cli.senses.articles import with_articles
 from mnmt_cli.senses.embeddings import SenseEmbeddings
 from mnmt_cli.senses.listing import load_senses
 from mnmt_cli.senses.vocabulary import Vocabulary
@@ -73,9 +74,11 @@ class Workbench:
                 )
         if options.gender_from_photo and regions is None:
             raise UsageError("--gender photo would be ignored without photos; give --images, --image or --regions")
+        glossary = read_glossary(options.glossary, model.direction) if options.glossary else None
         vocabulary = settler = None
         if settles:
             senses = load_senses(model.direction[1], options.senses)
+            glossary = glossary and with_articles(glossary, senses, model.direction)
             if options.checks:
                 vocabulary = Vocabulary(senses, model.direction[1], model.overruled_words)
             if regions is not None:
@@ -85,7 +88,7 @@ class Workbench:
         return Translator(
             Remembering(backend) if options.remember and not backend.attends_to_photo else backend,
             regions,
-            glossary=read_glossary(options.glossary, model.direction) if options.glossary else None,
+            glossary=glossary,
             vocabulary=vocabulary,
             settler=settler,
             checks=options.checks,

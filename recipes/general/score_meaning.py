@@ -17,6 +17,7 @@ from evaluating import LANGUAGES, default_translator, evaluation_table, translat
 from mnmt_cli.hints.glossary import Entry, Glossary
 from mnmt_cli.hints.hint import Hint, Term
 from mnmt_cli.hints.inflection import uses_term
+from mnmt_cli.senses.articles import with_articles
 from mnmt_cli.senses.listing import load_senses
 from mnmt_cli.senses.vocabulary import Vocabulary
 from mnmt_cli.streams import write_lines
@@ -29,8 +30,10 @@ class OneTermEach(Glossary):
     """Each caption has a glossary of its own."""
 
     def __init__(self, rows: list[dict[str, str]], language: str) -> None:
-        direction = "en", language
-        self._own = {row["en"]: Glossary([Entry(row["source"], Term(row[language]))], direction) for row in rows}
+        direction, senses = ("en", language), load_senses(language)
+        given = Glossary([Entry(row["source"], Term(row[language])) for row in rows], direction)
+        entries = {(one.source, one.term.text): one for one in with_articles(given, senses, direction).entries}
+        self._own = {row["en"]: Glossary([entries[row["source"], row[language]]], direction) for row in rows}
 
     def hints(self, caption: str) -> tuple[Hint, ...]:
         return self._own[caption].hints(caption)

@@ -22,4 +22,5 @@ def test_meaning_is_kept_and_terms_are_used():
 
 def test_the_photo_settles_german_senses(mnmt, data):
     found = json.loads(mnmt("probe", "--contrastive", data / "commute/en-de", "--json").out)["contrastive"]
+    print(found)
     assert found["written"] >= 75 and found["written_shuffled"] < 55 and found["written_p"] < 0.001
