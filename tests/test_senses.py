@@ -159,6 +159,7 @@ def test_a_user_s_senses_follow_the_bundled_ones(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (HEADER, "has no senses"),
         (ROW, "line 1: must be a header"),
         (HEADER.replace("\tde\n", "\tfr\n") + ROW, "no 'de'"),
         (HEADER + ROW.replace("noun", "thing"), "line 2: the kind"),

@@ -37,6 +37,8 @@ def load_senses(language: str, extra: Path | None = None) -> SenseList:
         word, term = _key(row["word"]), Term.parse(row[language], language)
         senses[word, row["kind"], ""] = Sense(word, row["kind"], "", term, frozenset())
     own = list(read_senses(extra, language)) if extra else []
+    if extra and not own:
+        raise DataError(f"{input_name(extra)}: has no senses")
     senses |= {(one.word, one.kind, one.description): one for one in own}
     described = Counter((one.word, one.kind) for one in senses.values() if one.description)
     if lone := next((one for one in own if described[one.word, one.kind] < 2), None):
