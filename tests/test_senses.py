@@ -231,3 +231,9 @@ def test_a_made_up_word_is_noticed_but_a_compound_and_a_name_are_not(translation
 def test_a_glossary_s_noun_gets_its_article_from_the_lists(given, wanted):
     glossary = Glossary([Entry("bird", Term.parse(given, "de"))], ("en", "de"))
     assert str(with_articles(glossary, SENSES, ("en", "de")).entries[0].term) == wanted
+
+
+def test_the_first_word_of_a_compound_is_not_hinted_as_a_verb():
+    hints = Vocabulary(SENSES, "de").missing("Two people play water volleyball in a garden.", "Zwei Leute spielen.")
+    assert "gießen" not in [hint.term.text for hint in hints]
+    assert "gießen" in [hint.term.text for hint in Vocabulary(SENSES, "de").missing("They water the garden.", "Sie.")]

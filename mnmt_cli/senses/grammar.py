@@ -31,7 +31,8 @@ def possible_kinds(words: Words, first: int, last: int) -> set[str]:
         return {VERB}
     if first == last and word.endswith(("ing", "ed")) and lemma(word, "en") != word:
         return {VERB, ADJECTIVE} if before in _BEING or word.endswith("ed") else {VERB, NOUN, ADJECTIVE}
-    if before in _BEING or before in _PREPOSITIONS:
+    is_in_compound = before != "to" and modifies_a_noun(words, last)  # as "water" is in "they play water polo"
+    if before in _BEING or before in _PREPOSITIONS or is_in_compound:
         return {NOUN, ADJECTIVE}
     return {NOUN, ADJECTIVE, VERB}
 
