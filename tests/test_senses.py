@@ -237,3 +237,9 @@ def test_the_first_word_of_a_compound_is_not_hinted_as_a_verb():
     hints = Vocabulary(SENSES, "de").missing("Two people play water volleyball in a garden.", "Zwei Leute spielen.")
     assert "gießen" not in [hint.term.text for hint in hints]
     assert "gießen" in [hint.term.text for hint in Vocabulary(SENSES, "de").missing("They water the garden.", "Sie.")]
+
+
+def test_other_senses_make_another_job_even_without_photos():
+    lists = SENSES, SENSES, SENSES | {"crane": [BIRD]}
+    first, same, other = (Translator(crane(), vocabulary=Vocabulary(one, "de")).fingerprint() for one in lists)
+    assert first == same != other

@@ -11,6 +11,7 @@ from mnmt_cli.lexicon import FOLDER, read_table
 from mnmt_cli.streams import input_name, read_lines
 from mnmt_cli.text.moses import tidy
 from mnmt_cli.text.spelling import WORD, fold
+from mnmt_cli.versions import fingerprint
 
 SENSE_DIRECTIONS = ("en", "de"), ("en", "fr")
 BUNDLED_SENSES, BUNDLED_VOCABULARY = FOLDER / "senses.tsv", FOLDER / "vocabulary.tsv"
@@ -47,6 +48,11 @@ def load_senses(language: str, extra: Path | None = None) -> SenseList:
     for sense in senses.values():
         listed[sense.word].append(sense)
     return dict(listed)
+
+
+def senses_fingerprint(senses: SenseList) -> str:
+    every = (sense for listed in senses.values() for sense in listed)
+    return fingerprint([(one.word, one.kind, one.description, str(one.term), sorted(one.cues)) for one in every])
 
 
 def read_senses(path: Path, language: str) -> Iterator[Sense]:

@@ -7,13 +7,16 @@ from dataclasses import replace
 from mnmt_cli.hints.hint import Hint
 from mnmt_cli.hints.inflection import uses_term
 from mnmt_cli.senses.finding import ListedWord, find_listed_words
-from mnmt_cli.senses.listing import Sense, SenseList
+from mnmt_cli.senses.listing import Sense, SenseList, senses_fingerprint
 
 
 class Vocabulary:
     def __init__(self, senses: SenseList, language: str, overruled: Collection[str] = ()) -> None:
         """`overruled` are words that the model was taught to translate otherwise."""
         self._senses, self._language, self._overruled = senses, language, set(overruled)
+
+    def fingerprint(self) -> str:
+        return senses_fingerprint(self._senses)
 
     def missing(self, caption: str, translation: str) -> list[Hint]:
         """A hint for each listed word for which the translation has none of the listed terms."""

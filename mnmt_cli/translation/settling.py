@@ -11,11 +11,10 @@ from mnmt_cli.senses.alignment import PhotoAligner
 from mnmt_cli.senses.choice import Choice, choose_sense
 from mnmt_cli.senses.embeddings import SenseEmbeddings
 from mnmt_cli.senses.finding import LONGEST_CAPTION, ListedWord, find_open_words
-from mnmt_cli.senses.listing import SenseList
+from mnmt_cli.senses.listing import SenseList, senses_fingerprint
 from mnmt_cli.senses.people import NAMES, judge_appearance
 from mnmt_cli.text.languages import Direction
 from mnmt_cli.translation.drafts import Brief, Draft, Drafter
-from mnmt_cli.versions import fingerprint
 
 MOST_CHANGES = 3  # that are tried on one line
 # The text outranks the photo: a new sense may cost this much log-probability, and more for each logit of margin.
@@ -35,8 +34,7 @@ class Settler:
         self._senses, self._embeddings, self._direction, self._gender = senses, embeddings, direction, gender
 
     def fingerprint(self) -> str:
-        senses = (sense for listed in self._senses.values() for sense in listed)
-        return fingerprint([(one.word, one.kind, one.description, str(one.term), sorted(one.cues)) for one in senses])
+        return senses_fingerprint(self._senses)
 
     def has_question(self, brief: Brief) -> bool:
         """If not, the photo need not be looked at."""

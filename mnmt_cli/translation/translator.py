@@ -65,7 +65,7 @@ class Translator:
 
     def fingerprint(self) -> list[str]:
         """Of the user's lists, which decide the output as much as the model does."""
-        return [part.fingerprint() if part else "" for part in (self._glossary, self._settler)]
+        return [part.fingerprint() if part else "" for part in (self._glossary, self._settler or self._vocabulary)]
 
     def translate(self, records: Sequence[Record]) -> list[Translation]:
         captions = [tidy(record.text) for record in records]
